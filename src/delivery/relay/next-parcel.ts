@@ -5,9 +5,8 @@ import { deleteMark } from '../../model/column.ts';
 import { isLugeError } from '../../model/errors.ts';
 import type { Manifest, Shape, VersionReason } from '../../model/manifest.ts';
 import { methods } from '../../model/method.ts';
-import { parseSize } from '../../model/quantities.ts';
 import { sameSettings } from '../../model/settings/changes.ts';
-import { fileFormat } from '../../model/settings/format.ts';
+import { fileFormat, sizesSuit } from '../../model/settings/format.ts';
 import { readEntries, readEntry } from '../log/read-log.ts';
 import type { TableFolder } from '../place.ts';
 import { changesOf } from '../portion/changes.ts';
@@ -131,9 +130,6 @@ function suitsAsItIs(recipient: Recipient, entry: Manifest): boolean {
   if (meaning) return false;
   if (!format) return true;
   const { successFiles } = entry.shape.format;
-  const files = entry.delivery?.files ?? [];
-  const sizesSuit = format.singleFile
-    ? files.length === 1
-    : files.every(({ bytes }) => bytes <= 1.5 * parseSize(format.targetFileSize));
-  return sizesSuit && sameSettings(fileFormat({ ...format, successFiles }), entry.shape.format);
+  const isSameFormat = sameSettings(fileFormat({ ...format, successFiles }), entry.shape.format);
+  return isSameFormat && sizesSuit(format, entry.delivery?.files ?? []);
 }

@@ -14,7 +14,7 @@ import { mapConcurrently } from '../../model/concurrency.ts';
 import { fileColumns, type Manifest, type Shape, type StagedFile } from '../../model/manifest.ts';
 import { methods } from '../../model/method.ts';
 import { totals } from '../../model/next-manifest.ts';
-import { parseSize } from '../../model/quantities.ts';
+import { sizesSuit } from '../../model/settings/format.ts';
 import { encode } from '../files/encode.ts';
 import type { Attempt } from '../log/attempt.ts';
 import { nextBookmark } from './marks.ts';
@@ -104,11 +104,8 @@ export class Gathering {
   }
 
   private suitFormat(parts: readonly LocalPart[]): boolean {
-    const { type, singleFile, targetFileSize } = this.reading.plan.settings.format;
-    if (type !== 'parquet') return false;
-    return singleFile
-      ? parts.length === 1
-      : parts.every((part) => part.rows === 1 || part.bytes <= 1.5 * parseSize(targetFileSize));
+    const { format } = this.reading.plan.settings;
+    return format.type === 'parquet' && sizesSuit(format, parts);
   }
 
   private encode(query: string): Promise<WrittenFile[]> {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseSize } from '../quantities.ts';
 import { size } from './values.ts';
 
 const delimiterNames: Record<string, string> = {
@@ -45,4 +46,14 @@ export function fileFormat({
   successFiles,
 }: FormatSettings): FileFormat {
   return type === 'csv' ? { type, delimiter, escape, successFiles } : { type, successFiles };
+}
+
+/** Whether files may be delivered in the sizes that they have. A file of one row cannot be cut smaller. */
+export function sizesSuit(
+  { singleFile, targetFileSize }: FormatSettings,
+  files: readonly { readonly rows: number; readonly bytes: number }[],
+): boolean {
+  if (singleFile) return files.length === 1;
+  const mostBytes = 1.5 * parseSize(targetFileSize);
+  return files.every(({ rows, bytes }) => rows === 1 || bytes <= mostBytes);
 }
