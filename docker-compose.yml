@@ -97,8 +97,8 @@ services:
       shop: { condition: service_healthy }
 
   minio:
-    # MinIO has left Docker Hub, and publishes no more images. This is its last.
-    image: quay.io/minio/minio:RELEASE.2025-09-07T16-13-09Z
+    # MinIO publishes no more images. This is the one in its own repository's Compose example.
+    image: quay.io/minio/minio:RELEASE.2025-09-06T17-38-46Z
     restart: unless-stopped
     # The folder is the bucket.
     entrypoint: [/bin/sh, -c, 'mkdir -p /data/deliveries && exec minio server /data --console-address :9001']
