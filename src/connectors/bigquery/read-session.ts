@@ -1,10 +1,10 @@
-import { setMaxListeners } from 'node:events';
 import type { RowGroup } from '../../engine/parquet/row-group.ts';
 import { writeFiles } from '../../engine/parquet/write-files.ts';
 import type { Job } from '../../model/job.ts';
 import type { LocalPart } from '../source.ts';
 import { RowGroups, type Layout } from './arrow/row-groups.ts';
-import type { Batch, ReadApi, Session } from './read-api.ts';
+import { interleave } from './interleave.ts';
+import type { ReadApi, Session } from './read-api.ts';
 
 const rowGroupBytes = 16 * 2 ** 20;
 
@@ -44,42 +44,5 @@ export async function* readSession(
   const options = { schema: builder.schema, folder: job.scratch, fileBytes: request.partBytes };
   for await (const file of writeFiles(groups(), options)) {
     yield { part: { kind: 'local', ...file }, offsets: Object.fromEntries(offsets) };
-  }
-}
-
-interface Arrival {
-  readonly stream: string;
-  /** Absent at the stream's end. */
-  readonly batch?: Batch;
-}
-
-/** Batches as they come, with at most one waiting for each stream. */
-async function* interleave(
-  readApi: ReadApi,
-  { offsets }: Session,
-  signal: AbortSignal,
-): AsyncGenerator<Arrival> {
-  const ended = new AbortController();
-  const either = AbortSignal.any([signal, ended.signal]);
-  setMaxListeners(0, either);
-  const waiting = new Map<string, Promise<Arrival & { readonly batches: AsyncGenerator<Batch, void> }>>();
-  const pull = (stream: string, batches: AsyncGenerator<Batch, void>): void => {
-    const next = batches.next().then(({ value }) => ({ stream, batches, batch: value ?? undefined }));
-    // It may fail while nothing awaits it.
-    next.catch(() => {});
-    waiting.set(stream, next);
-  };
-  try {
-    for (const [stream, offset] of Object.entries(offsets))
-      pull(stream, readApi.read(stream, offset, either));
-    while (waiting.size > 0) {
-      const { stream, batches, batch } = await Promise.race(waiting.values());
-      signal.throwIfAborted();
-      waiting.delete(stream);
-      if (batch) pull(stream, batches);
-      yield { stream, batch };
-    }
-  } finally {
-    ended.abort();
   }
 }
