@@ -45,7 +45,11 @@ async function histories({ temporal: { client } }) {
 }
 
 test('verify finds what is wrong with rows and with files, and repair, compact and keepVersions tidy up', async () => {
-  const destinations = { mart: { connection: 'mart' }, inbox: { connection: 'inbox' } };
+  const destinations = {
+    mart: { connection: 'mart' },
+    inbox: { connection: 'inbox' },
+    blind: { connection: 'inbox', prefix: 'blind', writeOnly: true },
+  };
   const { shop, mart, ops, root, ...luge } = await shared({ keepVersions: 1 }, { destinations });
   const worker = await luge.worker();
   await luge.luge('sync');
@@ -58,10 +62,12 @@ test('verify finds what is wrong with rows and with files, and repair, compact a
     'acme/t: 1 row extra, 1 row changed\n  extra: id=key-one\n  changed: id=key-two\n',
   );
   expect(found.stdout).toContain('acme/t → mart: 1 row changed\n  changed: id=key-three\n');
+  expect(found.stdout).toContain('1 of 4 copies found right, 1 not compared\n');
+  expect(found.stdout).toContain('acme/t → blind: not compared: it is write-only.');
   expect(ops.of('verification.failed')).toMatchObject([{ share: 'acme', table: 't' }]);
   expect(await luge.luge('verify', '--share', 'acme/t', '--repair')).toContain('repaired');
   const { passed, shares } = await luge.json('verify', '--share', 'acme');
-  expect([passed, shares[0].tables[0].verification.copies]).toEqual([true, { same: 3 }]);
+  expect([passed, shares[0].tables[0].verification.copies]).toEqual([true, { same: 3, skipped: 1 }]);
   expect(await mart.query('SELECT v FROM t ORDER BY "at"')).toEqual([{ v: 'B' }, { v: 'c' }]);
 
   const kept = (await histories(await luge.client())) + worker.output.stderr + JSON.stringify(ops.events);
@@ -72,7 +78,7 @@ test('verify finds what is wrong with rows and with files, and repair, compact a
   const [compacted] = (await luge.json('compact', 'acme')).shares;
   expect(compacted).toMatchObject({
     tables: [{ version: 2, cursor: ['3'] }],
-    destinations: [{ rows: 0 }, { rows: 0 }],
+    destinations: [{ rows: 0 }, { rows: 0 }, { rows: 0 }],
   });
   expect(readdirSync(join(root, 't'))).toEqual(['version=2']);
   expect(await luge.luge('verify', root)).toContain('intact');

@@ -11,6 +11,7 @@ import {
   hasPassed,
   type CopyVerdict,
   type Keys,
+  type Verification,
 } from '../../model/verification.ts';
 import { paint, print, printJson, tabulate, visible } from '../output.ts';
 import { requestOfShares, showFailures, type RequestOptions, type Result } from '../request-shares.ts';
@@ -61,10 +62,19 @@ async function withKeys(
 function summary({ verification, paused }: TableReport): string[] {
   if (!verification) return [paused ? 'paused' : 'not verified', ''];
   const { rows, copies } = verification;
-  const outcome = !hasPassed(verification) ? 'failed' : copies.repaired ? 'repaired' : 'passed';
   const all = Object.values(copies).reduce((sum, count) => sum + count, 0);
   const source = rows === undefined ? 'source not read' : `${formatCount(rows, 'row')} in the source`;
-  return [outcome, `${source}; ${copies.same ?? 0} of ${all} ${all === 1 ? 'copy' : 'copies'} found right`];
+  const right = `${copies.same ?? 0} of ${all} ${all === 1 ? 'copy' : 'copies'} found right`;
+  const skipped = copies.skipped ? `, ${copies.skipped} not compared` : '';
+  return [outcomeOf(verification), `${source}; ${right}${skipped}`];
+}
+
+function outcomeOf(verification: Verification): string {
+  const { repaired, same, skipped } = verification.copies;
+  if (!hasPassed(verification)) return 'failed';
+  if (repaired) return 'repaired';
+  if (!skipped) return 'passed';
+  return same ? 'passed in part' : 'not compared';
 }
 
 function detailLines(share: string, { name: table, verification }: TableReport): string[] {
