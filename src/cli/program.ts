@@ -173,6 +173,12 @@ function addSchemaCommands(schemas: Command): void {
     .option('--registry <registry>', 'the schemas: a folder, a URL or a connection')
     .option('--server <url>', 'the schemas: an Iglu Server')
     .option('--apikey <key>', "that server's key; IGLU_API_KEY by default")
+    .addOption(
+      new Option('--resolver <file>', "the schemas: the Iglu Servers in a resolver's JSON file").conflicts([
+        'server',
+        'registry',
+      ]),
+    )
     .option('--connection <name>', 'the database: a connection in the file')
     .option('--dbschema <name>', "the database's schema")
     .option('--host <host>', 'the database: a Postgres server')

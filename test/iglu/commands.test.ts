@@ -1,9 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { resolverServers } from '../../src/cli/commands/schemas/resolver-file.ts';
 import { duckdbFile } from '../support/duckdb.ts';
 import { project } from '../support/project.ts';
 import { expectToParse } from '../support/sql-syntax.ts';
+import { temporaryFolder } from '../support/temporary-folder.ts';
 import { postgresTargets } from '../targets/real-targets.ts';
 import { apiKey, startIgluServer } from './iglu-server.ts';
 import { schema, uri, writeSchema } from './schemas.ts';
@@ -19,6 +21,19 @@ function withSchemas(schemas = versions) {
   const here = project();
   for (const one of schemas) writeSchema(join(here.directory, 'schemas'), one);
   return { ...here, sql: (path) => readFileSync(join(here.directory, 'sql/com.example', path), 'utf8') };
+}
+
+const repository = (uri, priority, vendorPrefixes = [], apikey = null) => ({
+  name: uri,
+  priority,
+  vendorPrefixes,
+  connection: { http: { uri, apikey } },
+});
+
+function resolverFile(repositories, text = JSON.stringify({ data: { cacheSize: 500, repositories } })) {
+  const file = join(temporaryFolder(), 'resolver.json');
+  writeFileSync(file, text);
+  return file;
 }
 
 let server;
@@ -94,6 +109,11 @@ describe('generate', () => {
       'my events',
     );
     expect(report.databases[0].tables).toMatchObject([{ table: 'com_example_thing_1', result: 'matched' }]);
+
+    const resolver = resolverFile([repository(`${server.url}/api`, 0, [], apiKey)]);
+    const flags = ['--connection', 'mart', '--dbschema', 'my events', '--schema', uri('1-0-0')];
+    const resolved = await here.json('schemas', 'table-check', '--resolver', resolver, ...flags);
+    expect(resolved.databases[0].tables).toEqual(report.databases[0].tables);
   });
 });
 
@@ -162,4 +182,22 @@ Unmatched: 1, Matched: 0, Not Deployed: 0
     CREATE FUNCTION public.version() RETURNS text RETURN 'PostgreSQL 8.0.2, Redshift 1.0';
     ALTER DATABASE ${flags.dbname} SET search_path = public, pg_catalog`);
   expect((await check()).stdout).toContain('Unmatched: 0, Matched: 1');
+});
+
+test("a resolver's file gives its servers by vendor and then priority, or says what it lacks", async () => {
+  const site = repository('http://127.0.0.1/static', 0, ['com.example']);
+  const file = resolverFile([
+    site,
+    { ...site, connection: { embedded: { path: '/iglu-client-embedded' } } },
+    repository('http://127.0.0.1/last/api', 2),
+    repository('http://127.0.0.1/first/api/', 1),
+    repository('http://127.0.0.1/own/api', 3, ['com.ex']),
+  ]);
+  const order = async (vendor) =>
+    (await resolverServers(file, vendor)).map(({ url }) => String(url).split('/')[3]);
+  expect(await order('com.example')).toEqual(['own', 'first', 'last']);
+  expect(await order('org.other')).toEqual(['first', 'last', 'own']);
+  await expect(resolverServers(resolverFile([site]))).rejects.toThrow('names no Iglu Server');
+  await expect(resolverServers(resolverFile([], '{}'))).rejects.toThrow('data is missing');
+  await expect(resolverServers(resolverFile([], `{"apikey": x${apiKey}}`))).rejects.toThrow(/is not JSON\.$/);
 });

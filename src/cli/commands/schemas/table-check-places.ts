@@ -7,10 +7,12 @@ import { sharedTable } from '../../../model/settings/shared-table.ts';
 import type { TargetOptions } from '../../options.ts';
 import { parseTarget, shareNamed } from '../../target.ts';
 import { hostConnection, hostOf, hostSettings, type HostOptions } from './flagged-host.ts';
+import { resolverServers } from './resolver-file.ts';
 
 export interface PlaceOptions extends TargetOptions, HostOptions {
   readonly server?: string;
   readonly apikey?: string;
+  readonly resolver?: string;
   readonly registry?: string;
   readonly connection?: string;
   readonly dbschema?: string;
@@ -23,32 +25,26 @@ export interface Place {
   readonly registries: readonly string[];
 }
 
-const serverConnection = '--server';
-
 /** What to check: what the flags name, and for the rest, what the config file shreds. */
 export async function placesToCheck(
   target: string | undefined,
   options: PlaceOptions,
+  vendor?: string,
 ): Promise<{ connections: Connections; places: Place[] }> {
-  const { server, registry, dbschema } = options;
+  const { registry, dbschema } = options;
   const host = hostOf(options);
-  const config = host && (server ?? registry) ? undefined : await loadConfig(options.config);
-  const settings: Record<string, ConnectionSettings> = { ...config?.connections };
-  if (server)
-    settings[serverConnection] = {
-      type: 'iglu',
-      url: server,
-      apiKey: options.apikey ?? process.env.IGLU_API_KEY,
-    };
+  const servers = (await flaggedServers(options, vendor)).map(
+    (server, index) => [`--server ${index + 1}`, server] as const,
+  );
+  const config = host && (servers.length > 0 || registry) ? undefined : await loadConfig(options.config);
+  const settings = { ...config?.connections, ...Object.fromEntries(servers) };
   if (host) settings[hostConnection] = hostSettings(options);
   const connections = new Connections(settings, config?.directory ?? process.cwd());
 
-  // A folder on the command line starts at the working directory, and not at the config file.
-  const isFolder = registry !== undefined && !connections.has(registry) && !/^https?:\/\//i.test(registry);
-  const named = server ? serverConnection : isFolder ? resolve(registry) : registry;
+  const named = servers.length > 0 ? servers.map(([name]) => name) : flaggedRegistry(registry, connections);
   const connection = host ? hostConnection : options.connection;
   const configured = config ? configuredPlaces(config, connections, target, options.destination) : [];
-  const registries = named ? [named] : [...new Set(configured.flatMap((place) => place.registries))];
+  const registries = named ?? [...new Set(configured.flatMap((place) => place.registries))];
   const places = connection
     ? [{ connection, registries, schema: dbschema ?? (host && 'atomic') }]
     : configured.map((place) => ({
@@ -62,8 +58,22 @@ export async function placesToCheck(
   throw new LugeError(
     'usage',
     'There is nothing to check: no table with "shred" goes to a database.',
-    'Name a database with --connection, and the schemas with --registry or --server.',
+    'Name a database with --connection, and the schemas with --registry, --server or --resolver.',
   );
+}
+
+async function flaggedServers(
+  { server, apikey, resolver }: PlaceOptions,
+  vendor?: string,
+): Promise<ConnectionSettings[]> {
+  if (resolver) return resolverServers(resolver, vendor);
+  return server ? [{ type: 'iglu', url: server, apiKey: apikey ?? process.env.IGLU_API_KEY }] : [];
+}
+
+/** A folder on the command line starts at the working directory, and not at the config file. */
+function flaggedRegistry(registry: string | undefined, connections: Connections): string[] | undefined {
+  if (registry === undefined) return undefined;
+  return [connections.has(registry) || /^https?:\/\//i.test(registry) ? registry : resolve(registry)];
 }
 
 function configuredPlaces(

@@ -25,7 +25,7 @@ export async function tableCheck(target: string | undefined, options: Options): 
       "For the database's schema, use --dbschema.",
     );
   }
-  const { connections, places } = await placesToCheck(target, options);
+  const { connections, places } = await placesToCheck(target, options, only?.vendor);
   const reports = await withJob({ signal: interruption }, (job) =>
     mapConcurrently(places, 1, async (place) => ({
       ...place,
