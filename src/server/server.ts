@@ -1,4 +1,3 @@
-import fastifyStatic from '@fastify/static';
 import { fastify, type FastifyInstance, type onRequestHookHandler } from 'fastify';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
@@ -6,11 +5,11 @@ import { LugeClient } from '../client/luge-client.ts';
 import type { Session } from '../client/session.ts';
 import { LugeError, messageOf } from '../model/errors.ts';
 import { limits } from '../model/limits.ts';
-import { builtFile } from '../programs/built-file.ts';
 import { refuseApiCall, refuseStrangers, requireSafeAccess, type Access, type Refusal } from './access.ts';
 import { addApi, routes } from './api.ts';
 import { Catalogs } from './catalogs.ts';
 import { openApi } from './openapi.ts';
+import { addPages } from './pages.ts';
 
 export interface ConsoleOptions extends Partial<Access> {
   /** Without one it takes the usual port, or any if that is taken. */
@@ -81,7 +80,7 @@ async function createServer(
 
   // These hold no data, and the pages are what asks for the token.
   server.get('/api/openapi.json', () => openApi(routes));
-  await server.register(fastifyStatic, { root: builtFile('web') });
+  await addPages(server);
   await server.register(
     (api, _, done) => {
       const expected = config.shares.map(({ name }) => name);

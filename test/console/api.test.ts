@@ -117,6 +117,13 @@ describe("the console's API", () => {
     expect(await status('/')).toBe(200);
   });
 
+  test('serves every file that its page names, as its own type', async () => {
+    const page = await (await fetch(served.url)).text();
+    const named = [...page.matchAll(/(?:src|href)="([^"]+)"/g)].map(([, path]) => fetch(served.url + path));
+    const types = (await Promise.all(named)).map(({ headers }) => headers.get('content-type').split(';')[0]);
+    expect(types.sort()).toEqual(['image/svg+xml', 'text/css', 'text/javascript']);
+  });
+
   test('gives the answers that its OpenAPI document describes', async () => {
     const { paths } = (await api('/openapi.json')).json;
     const ajv = addFormats(new Ajv2020({ strict: false }));
