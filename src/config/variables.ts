@@ -14,7 +14,7 @@ export function expandVariables(value: unknown, path: readonly PropertyKey[], pr
     if (name === undefined) return '${';
     const filled = process.env[name] || fallback;
     if (filled === undefined)
-      problems.push({ path, message: `needs the environment variable ${name}, which is not set` });
+      problems.push({ path, message: `needs the environment variable ${name}, which is empty or not set` });
     return filled ?? written;
   });
 }

@@ -40,7 +40,9 @@ export class Connections {
     return Object.keys(this.settings)
       .map((name) => this.find(name))
       .flatMap(({ connector, settings }) => connector.secrets(settings))
-      .reduce<string>((safe, secret) => (secret ? safe.replaceAll(secret, '***') : safe), text);
+      .flatMap((secret) => secret || [])
+      .sort((a, b) => b.length - a.length) // One may be part of another.
+      .reduce((safe, secret) => safe.replaceAll(secret, '***'), text);
   }
 
   /** Tells whether two processes have the same connections, secrets aside. */

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { resolvePath } from '../programs/resolve-path.ts';
 import { azureSecrets, azureSettings } from '../stores/azure/settings.ts';
 import { gcsSettings } from '../stores/gcs/settings.ts';
 import { localSettings } from '../stores/local/settings.ts';
@@ -11,7 +11,7 @@ export const local = defineConnector({
   open: {
     async store({ path }, { directory }) {
       const { LocalStore } = await import('../stores/local/local-store.ts');
-      return new LocalStore(resolve(directory, path));
+      return new LocalStore(resolvePath(directory, path));
     },
   },
 });
@@ -33,7 +33,7 @@ export const gcs = defineConnector({
   open: {
     async store({ keyFile, ...settings }, { directory }) {
       const { openGcs } = await import('../stores/gcs/gcs-bucket.ts');
-      return openGcs({ ...settings, keyFile: keyFile && resolve(directory, keyFile) });
+      return openGcs({ ...settings, keyFile: keyFile && resolvePath(directory, keyFile) });
     },
   },
 });

@@ -1,9 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { configJsonSchema } from '../../src/config/config-schema.ts';
 import { loadConfig } from '../../src/config/load-config.ts';
 import { sharesToYaml } from '../../src/config/shares-to-yaml.ts';
+import { Connections } from '../../src/connections/connections.ts';
 import { nextTick } from '../../src/model/schedule.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
@@ -139,4 +141,21 @@ test('a cron line is read in UTC', () => {
   expect(new Date(nextTick('30 6 * * 1', Date.parse('2024-03-01T10:00Z'))).toISOString()).toBe(
     '2024-03-04T06:30:00.000Z',
   );
+});
+
+test.each([
+  ['~/out', join(homedir(), 'out')],
+  ['"~"', homedir()],
+  ['./~/out', join(dirname(path), '~/out')],
+  ['~out', join(dirname(path), '~out')],
+])('the path %s starts at the home folder only after "~/"', async (written, meant) => {
+  const config = await load(connections.replace('./out', written));
+  const store = await new Connections(config.connections, config.directory).open('store', 'out');
+  expect(store.url('')).toBe(meant);
+});
+
+test("a secret is blanked whole, though another connection's is part of it", () => {
+  const url = (password) => ({ type: 'postgres', url: `postgres://me:${password}@localhost/shop` });
+  const both = new Connections({ shop: url('hunter'), mart: url('hunter-gatherer') }, '.');
+  expect(both.redact('hunter-gatherer and hunter')).toBe('*** and ***');
 });

@@ -2,7 +2,7 @@ import { BigQuery, type DatasetResource, type TableField, type TableMetadata } f
 import type { AuthClient } from 'google-auth-library';
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
-import { unlessAborted } from '../../stores/bucket/patience.ts';
+import { unlessAborted } from '../../programs/unless-aborted.ts';
 import { persist } from './persist.ts';
 import type { BigQuerySettings } from './settings.ts';
 

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Engine } from '../../engine/engine.ts';
-import { fileList, readParquet, sqlType } from '../../engine/sql.ts';
+import { firstMistyped } from '../../engine/first-mistyped.ts';
+import { fileList, sqlType } from '../../engine/sql.ts';
 import type { Field } from '../../model/column.ts';
 import { mapConcurrently } from '../../model/concurrency.ts';
 import { LugeError } from '../../model/errors.ts';
@@ -70,17 +71,12 @@ async function inspect(
   const file = join(engine.job.scratch, `footer-${randomUUID()}`);
   await writeFile(file, Buffer.concat([Buffer.from('PAR1'), footer]));
   const rows = Number(await engine.text(`SELECT num_rows FROM parquet_file_metadata(${fileList([file])})`));
-  const types = await engine.all<{ column_name: string; column_type: string }>(
-    `DESCRIBE FROM ${readParquet([file])}`,
-  );
+  const odd = await firstMistyped(engine, file, columns);
   await rm(file);
-
-  const exported = new Map(types.map((row) => [row.column_name, row.column_type]));
-  const odd = columns.find(({ name, type }) => exported.get(name) !== sqlType(type));
   if (!odd || rows === 0) return { kind: 'staged', path, bytes, rows };
   throw new LugeError(
     'unsupported',
-    `BigQuery exported the column "${odd.name}" as ${exported.get(odd.name) ?? 'nothing'}, not as ${sqlType(odd.type)}.`,
+    `BigQuery exported the column "${odd.column.name}" as ${odd.found ?? 'nothing'}, not as ${sqlType(odd.column.type)}.`,
     'Set "exportData: false" on the connection.',
   );
 }

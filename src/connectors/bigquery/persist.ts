@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { unlessAborted } from '../../stores/bucket/patience.ts';
+import { unlessAborted } from '../../programs/unless-aborted.ts';
 import { apiError, BigQueryError, failedFor } from './errors.ts';
 
 const tries = 4;

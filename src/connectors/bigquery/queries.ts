@@ -17,7 +17,7 @@ export function fieldOf(table: Table, name: string): TableField {
   return matchColumn(name, table.fields as (TableField & { name: string })[], table.path[2]);
 }
 
-export function partitionColumn(table: Table): string | undefined {
+function partitionColumn(table: Table): string | undefined {
   return table.timePartitioning?.field ?? table.rangePartitioning?.field;
 }
 

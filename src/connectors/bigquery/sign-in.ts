@@ -1,7 +1,7 @@
 import { GoogleAuth, OAuth2Client, type AuthClient, type JWTInput } from 'google-auth-library';
-import { readFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
 import { LugeError, messageOf } from '../../model/errors.ts';
+import { readText } from '../../programs/read-text.ts';
+import { resolvePath } from '../../programs/resolve-path.ts';
 import type { OpenContext } from '../connector.ts';
 import type { BigQuerySettings } from './settings.ts';
 
@@ -12,7 +12,7 @@ export async function signIn(settings: BigQuerySettings, context: OpenContext): 
   const { project, accessToken, keyFile } = settings;
   if (accessToken) return new OAuth2Client({ credentials: { access_token: accessToken } });
   try {
-    const credentials = keyFile ? await readKey(resolve(context.directory, keyFile)) : undefined;
+    const credentials = keyFile ? await readKey(resolvePath(context.directory, keyFile)) : undefined;
     return await new GoogleAuth({ projectId: project, scopes, credentials }).getClient();
   } catch (error) {
     throw new LugeError(
@@ -24,7 +24,7 @@ export async function signIn(settings: BigQuerySettings, context: OpenContext): 
 }
 
 async function readKey(file: string): Promise<JWTInput> {
-  const text = new TextDecoder().decode(await readFile(file));
+  const text = await readText(file);
   try {
     return { ...(JSON.parse(text) as JWTInput) };
   } catch {

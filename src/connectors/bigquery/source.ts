@@ -2,7 +2,7 @@ import { columnChanges } from '../../model/column-changes.ts';
 import { mapConcurrently } from '../../model/concurrency.ts';
 import { LugeError } from '../../model/errors.ts';
 import type { Job } from '../../model/job.ts';
-import { unlessAborted } from '../../stores/bucket/patience.ts';
+import { unlessAborted } from '../../programs/unless-aborted.ts';
 import type { OpenContext } from '../connector.ts';
 import type { ReadPlan, Source } from '../source.ts';
 import { Api } from './api.ts';

@@ -1,5 +1,5 @@
-import { resolve } from 'node:path';
 import { z } from 'zod';
+import { resolvePath } from '../../programs/resolve-path.ts';
 import { capped, maxConnections } from '../cap.ts';
 import { defineConnector } from '../connector.ts';
 
@@ -11,11 +11,11 @@ export const duckdb = defineConnector({
   open: capped<z.output<typeof settings>>({
     async source({ path }, { directory }) {
       const { DuckDbSource } = await import('./source.ts');
-      return new DuckDbSource(resolve(directory, path));
+      return new DuckDbSource(resolvePath(directory, path));
     },
     async target({ path }, { directory }) {
       const { DuckDbTarget } = await import('./target.ts');
-      return new DuckDbTarget(resolve(directory, path));
+      return new DuckDbTarget(resolvePath(directory, path));
     },
   }),
 });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection, RowStatement, StatementCallback } from 'snowflake-sdk';
 import { isLugeError, LugeError } from '../../model/errors.ts';
-import { unlessAborted } from '../../stores/bucket/patience.ts';
+import { unlessAborted } from '../../programs/unless-aborted.ts';
 import { signIn, type Account } from './sign-in.ts';
 import { snowflakeError } from './snowflake-error.ts';
 import { literal, objectName } from './sql.ts';

@@ -1,8 +1,8 @@
 import { createPrivateKey } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
 import type { Connection, ConnectionOptions } from 'snowflake-sdk';
 import { LugeError, messageOf } from '../../model/errors.ts';
+import { readText } from '../../programs/read-text.ts';
+import { resolvePath } from '../../programs/resolve-path.ts';
 import { loadSdk } from './sdk.ts';
 import type { SnowflakeSettings } from './settings.ts';
 import { snowflakeError } from './snowflake-error.ts';
@@ -61,7 +61,7 @@ async function credentials(account: Account): Promise<ConnectionOptions> {
 /** Read at each sign-in, so that a rotated key file needs no restart. */
 async function privateKey({ settings, directory }: Account): Promise<string> {
   try {
-    const pem = settings.privateKey ?? (await readFile(resolve(directory, settings.privateKeyPath!), 'utf8'));
+    const pem = settings.privateKey ?? (await readText(resolvePath(directory, settings.privateKeyPath!)));
     // In an environment variable, line breaks are often written out.
     const key = pem.trim().replaceAll('\\n', '\n');
     return createPrivateKey({ key, passphrase: settings.privateKeyPassphrase ?? '' })

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { link } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Job } from '../../model/job.ts';
-import { unlessAborted } from '../../stores/bucket/patience.ts';
+import { unlessAborted } from '../../programs/unless-aborted.ts';
 import type { Store } from '../../stores/store.ts';
 import type { Place } from '../place.ts';
 

@@ -1,8 +1,8 @@
-import { resolve } from 'node:path';
 import type { Connections } from '../../connections/connections.ts';
 import { IgluServer } from '../../connectors/iglu/iglu-server.ts';
 import type { SchemaRegistry } from '../../connectors/schema-registry.ts';
 import { uriOf } from '../../model/schema-key.ts';
+import { resolvePath } from '../../programs/resolve-path.ts';
 import { FolderRegistry } from './folder-registry.ts';
 
 /** The registries that a `registry` setting names, as one. */
@@ -15,7 +15,7 @@ export async function openRegistry(
       return connections.open('registry', name);
     return /^https?:\/\//i.test(name)
       ? new IgluServer(name)
-      : new FolderRegistry(resolve(connections.directory, name));
+      : new FolderRegistry(resolvePath(connections.directory, name));
   });
   return combined(await Promise.all(registries));
 }

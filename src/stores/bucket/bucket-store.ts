@@ -5,13 +5,14 @@ import { pipeline } from 'node:stream/promises';
 import { mapConcurrently } from '../../model/concurrency.ts';
 import { isLugeError } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
+import { unlessAborted } from '../../programs/unless-aborted.ts';
 import { checkAccess } from '../check-access.ts';
 import { unlessMissing } from '../missing-object.ts';
 import { byPath, safePath } from '../store-path.ts';
 import type { Access, Store, StoredObject, TransferOptions, WarehouseAccess } from '../store.ts';
 import { bucketError } from './bucket-error.ts';
 import type { Bucket, ObjectFacts, Page } from './bucket.ts';
-import { reportingTo, retrying, unlessAborted, unlessStalled } from './patience.ts';
+import { reportingTo, retrying, unlessStalled } from './patience.ts';
 import { timeoutOf, type BucketSettings } from './settings.ts';
 
 interface Transfer extends TransferOptions {

@@ -1,20 +1,11 @@
-import { addAbortListener } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../../model/quantities.ts';
+import { unlessAborted } from '../../programs/unless-aborted.ts';
 
 export interface Watch {
   readonly signal: AbortSignal;
   /** Says that bytes have moved. */
   readonly progress: () => void;
-}
-
-/** Rejects on abort, even where the work cannot be stopped. */
-export async function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
-  let listener: Disposable | undefined;
-  const aborted = new Promise<never>((_, reject) => {
-    listener = signal && addAbortListener(signal, () => reject(signal.reason as Error));
-  });
-  return Promise.race([aborted, work]).finally(() => listener?.[Symbol.dispose]());
 }
 
 /** Aborts the work once it has made no progress for `timeout` milliseconds. */

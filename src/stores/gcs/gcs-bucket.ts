@@ -2,9 +2,9 @@ import type { Bucket as SdkBucket, File, FileMetadata } from '@google-cloud/stor
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
+import { unlessAborted } from '../../programs/unless-aborted.ts';
 import { BucketStore } from '../bucket/bucket-store.ts';
 import type { Bucket, ObjectFacts, Page } from '../bucket/bucket.ts';
-import { unlessAborted } from '../bucket/patience.ts';
 import { timeoutOf } from '../bucket/settings.ts';
 import type { Permissions } from '../check-access.ts';
 import { missingObject } from '../missing-object.ts';

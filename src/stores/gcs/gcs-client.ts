@@ -1,6 +1,6 @@
 import { IdempotencyStrategy, Storage, type StorageOptions } from '@google-cloud/storage';
-import { readFile } from 'node:fs/promises';
 import { LugeError, messageOf } from '../../model/errors.ts';
+import { readText } from '../../programs/read-text.ts';
 import { timeoutOf } from '../bucket/settings.ts';
 import type { GcsSettings } from './settings.ts';
 
@@ -29,7 +29,7 @@ export async function createClient(settings: GcsSettings): Promise<Storage> {
 async function credentialsOf({ keyFile, credentials }: GcsSettings): Promise<StorageOptions['credentials']> {
   const hint = "Give a service account's JSON key, or a workload identity configuration.";
   const text = keyFile
-    ? await readFile(keyFile, 'utf8').catch((error: unknown) => {
+    ? await readText(keyFile).catch((error: unknown) => {
         throw new LugeError('config-invalid', `Cannot read "keyFile": ${messageOf(error)}.`, hint);
       })
     : credentials;

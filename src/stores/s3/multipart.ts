@@ -8,7 +8,7 @@ import {
   type UploadPartRequest,
 } from '@aws-sdk/client-s3';
 import { mapConcurrently } from '../../model/concurrency.ts';
-import { unlessAborted } from '../bucket/patience.ts';
+import { unlessAborted } from '../../programs/unless-aborted.ts';
 import { rangesOf, type Range } from '../bucket/ranges.ts';
 
 type PartAddress = Pick<UploadPartRequest, 'Bucket' | 'Key' | 'UploadId' | 'PartNumber'>;

@@ -1,7 +1,7 @@
 import { LugeError } from '../../../model/errors.ts';
+import { unlessAborted } from '../../../programs/unless-aborted.ts';
 import type { OpenContext } from '../../connector.ts';
 import type { Target } from '../../target.ts';
-import { unlessAborted } from '../../../stores/bucket/patience.ts';
 import { Api } from '../api.ts';
 import { unless } from '../errors.ts';
 import type { BigQuerySettings } from '../settings.ts';

@@ -1,4 +1,5 @@
 import { Engine } from '../../../engine/engine.ts';
+import { firstMistyped } from '../../../engine/first-mistyped.ts';
 import { identifier } from '../../../engine/sql.ts';
 import type { Column } from '../../../model/column.ts';
 import { mapConcurrently } from '../../../model/concurrency.ts';
@@ -10,7 +11,6 @@ import type { Session } from '../session.ts';
 import { literal, objectName, stagePath } from '../sql.ts';
 import { folderOf, isAbandoned } from '../transit-folders.ts';
 import { readingOf } from './readings.ts';
-import { firstMistyped } from './retype.ts';
 import { baseName, homeOf, unloadedFiles, unloadStatement } from './unload.ts';
 import type { PartGroup, Route, Unload, UnloadedFile } from './unload.ts';
 
@@ -63,7 +63,7 @@ export class DirectRoute implements Route {
         .catch((error: unknown) => {
           throw isLugeError(error, 'not-found') ? this.misplaced() : error;
         });
-      return firstMistyped(engine, file, columns).finally(() => this.release(folder));
+      return (await firstMistyped(engine, file, columns).finally(() => this.release(folder)))?.column;
     });
   }
 

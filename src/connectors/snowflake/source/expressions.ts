@@ -14,7 +14,7 @@ const exactFormats: Readonly<Record<string, string>> = {
 };
 
 /** A column of the rows named `t`, after any `cast`. */
-export function valueOf(column: Column): string {
+function valueOf(column: Column): string {
   const { stored, read } = typesOf(column);
   const from = parseType(stored).name;
   const value = `t.${identifier(column.name)}`;

@@ -1,11 +1,12 @@
 import { isLugeError } from '../../../model/errors.ts';
 import type { Job } from '../../../model/job.ts';
-import type { Extraction, ExtractionSummary, ExtractRequest, ReadPlan } from '../../source.ts';
-import { Session, type SessionOptions } from '../session.ts';
+import type { Extraction, ExtractionSummary, ExtractRequest } from '../../source.ts';
+import { Session } from '../session.ts';
 import type { Account } from '../sign-in.ts';
 import { isFinal } from '../snowflake-error.ts';
 import { newFolder } from '../transit-folders.ts';
 import { DirectRoute, storeObstacle } from './direct-route.ts';
+import { sessionFor } from './session-for.ts';
 import { keyIsUnique, progressSchema, repeatedKey, requireTracking, settledInstant } from './snapshot.ts';
 import type { Progress } from './snapshot.ts';
 import { readState, type TableState } from './table-state.ts';
@@ -16,32 +17,14 @@ import {
   outlasted,
   readOffset,
   trackingProblem,
+  untrackable,
+  type Offset,
 } from './tracking.ts';
-import { untrackable, type Offset } from './tracking.ts';
 import { partColumns } from './unload.ts';
 import { Unloading } from './unloading.ts';
 
 /** Commits from this long ago have surely reached a session that was opened just now. */
 const visibleAfterMs = 60_000;
-
-/** By default, TO_JSON writes `undefined` for an array's NULL, and a bare `NaN`. Neither is JSON. */
-const validJson = 'STRICT_JSON_OUTPUT = TRUE';
-
-/** It writes a time inside a VARIANT in the session's format, which by default ends at milliseconds or seconds. */
-const everyDigit = `DATE_OUTPUT_FORMAT = 'YYYY-MM-DD', TIME_OUTPUT_FORMAT = 'HH24:MI:SS.FF9',
-  TIMESTAMP_NTZ_OUTPUT_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF9',
-  TIMESTAMP_LTZ_OUTPUT_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF9TZH:TZM',
-  TIMESTAMP_TZ_OUTPUT_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF9TZH:TZM'`;
-
-export function sessionFor({ settings, table }: ReadPlan, job?: Job): SessionOptions {
-  return {
-    // A view's own casts to text follow the formats too, so it keeps the user's.
-    parameters: table.kind === 'view' ? validJson : `${validJson}, ${everyDigit}`,
-    tag: { share: settings.share, table: settings.name },
-    warehouse: settings.warehouse,
-    signal: job?.signal,
-  };
-}
 
 export async function extract(account: Account, request: ExtractRequest, job: Job): Promise<Extraction> {
   const { plan, rows } = request;

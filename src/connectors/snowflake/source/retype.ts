@@ -8,19 +8,6 @@ import { readingOf, typesOf } from './readings.ts';
 /** The nanoseconds from 1970 that a timestamp holds: from 1677-09-22 into 2262-04-11. */
 const nanosecondRange = '-9223286400000000000 AND 9223372036854775806';
 
-/** The first column that an unloaded file does not hold as its own type. */
-export async function firstMistyped(
-  engine: Engine,
-  file: string,
-  columns: readonly Column[],
-): Promise<Column | undefined> {
-  const found = await engine.all<{ column_name: string; column_type: string }>(
-    `DESCRIBE FROM ${readParquet([file])}`,
-  );
-  const types = new Map(found.map((row) => [row.column_name, row.column_type]));
-  return columns.find((column) => types.get(column.name) !== sqlType(column.type));
-}
-
 /** Rewrites unloaded files as parts in which each column has its own type. */
 export async function retype(
   engine: Engine,

@@ -12,8 +12,9 @@ import type { Account } from '../sign-in.ts';
 import { applyCasts } from './casts.ts';
 import { readCatalog } from './catalog.ts';
 import { check } from './check.ts';
-import { extract, sessionFor } from './extract.ts';
+import { extract } from './extract.ts';
 import { highMarkQuery } from './queries.ts';
+import { sessionFor } from './session-for.ts';
 import { readStates } from './table-state.ts';
 import { isTracked, trackedToken } from './tracking.ts';
 

@@ -1,6 +1,7 @@
 import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Engine } from '../../../engine/engine.ts';
+import { firstMistyped } from '../../../engine/first-mistyped.ts';
 import { readParquet } from '../../../engine/sql.ts';
 import type { WrittenFile } from '../../../engine/write-parquet.ts';
 import type { Column } from '../../../model/column.ts';
@@ -11,7 +12,7 @@ import type { ReadPlan } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { TransitStage } from '../transit-stage.ts';
 import { readingOf } from './readings.ts';
-import { firstMistyped, retype } from './retype.ts';
+import { retype } from './retype.ts';
 import { baseName, byName, homeOf, unloadStatement } from './unload.ts';
 import type { PartGroup, Route, Unload, UnloadedFile } from './unload.ts';
 
