@@ -4,7 +4,7 @@ export type Labels = Readonly<Record<string, string>>;
 
 export type Sample = readonly [labels: Labels, value: number];
 
-export class Counter {
+class Counter {
   private readonly byLabels = new Map<string, Sample>();
 
   add(labels: Labels, amount = 1): void {

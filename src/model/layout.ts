@@ -4,7 +4,7 @@ import type { FileFormat } from './settings/format.ts';
 export const logFolder = '_luge';
 export const successFile = '_SUCCESS';
 
-export const extensions: Readonly<Record<FileFormat['type'], string>> = {
+const extensions: Readonly<Record<FileFormat['type'], string>> = {
   parquet: 'parquet',
   csv: 'csv.gz',
   json: 'json.gz',

@@ -27,7 +27,7 @@ export async function deliveriesUpTo(
 }
 
 /** The latest-state rule, over a snapshot and the increments that follow it. */
-export async function latestState(
+async function latestState(
   engine: Engine,
   folder: TableFolder,
   deliveries: readonly Manifest[],

@@ -18,7 +18,7 @@ import { isFromRoot, type ShreddedTable } from './shredded-tables.ts';
  */
 export type Scope = 'all' | 'keys' | 'rows' | 'none';
 
-export function scopeOf(merge: MergeName, method: Method, whole: boolean): Scope {
+function scopeOf(merge: MergeName, method: Method, whole: boolean): Scope {
   const { removes } = strategyFor(merge, method);
   if (whole ? removesAbsentRows({ merge, method }) : removes === 'absent') return 'all';
   if (removes === 'replaced') return 'keys';

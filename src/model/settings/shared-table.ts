@@ -70,7 +70,7 @@ export function destinationRoot({ prefix }: DestinationSettings, share: string):
   return trimSlashes(prefix ?? share);
 }
 
-export function trimSlashes(path: string): string {
+function trimSlashes(path: string): string {
   return path.split('/').filter(Boolean).join('/');
 }
 

@@ -6,7 +6,7 @@ import { namedShare, type Share } from '../settings/share.ts';
 import type { Ledger } from './ledger.ts';
 
 /** The argument of the `configure` update. */
-export const configuration = z.strictObject({
+const configuration = z.strictObject({
   share: namedShare,
   revision: z.int().describe('The revision that the edit started from'),
   fromFile: z.boolean().optional().describe('Set by "luge apply"'),
