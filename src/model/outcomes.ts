@@ -68,6 +68,8 @@ export interface Followed {
   readonly migrations?: readonly string[];
   /** Every recovery table that the table has in this destination now. */
   readonly recoveries: readonly Recovery[];
+  /** Those that the workflow agreed to on the way. */
+  readonly divertedTo?: readonly string[];
 }
 
 /** The next delivery does not fit the destination's table. The workflow goes on by allowing its diversion. */

@@ -42,7 +42,8 @@ export interface Verification {
   readonly details: readonly CopyVerdict[];
 }
 
-export const standings = ['damaged', 'differs', 'failed', 'repaired', 'skipped', 'same'] as const;
+export const faultKinds = ['damaged', 'differs', 'failed'] as const;
+export const standings = [...faultKinds, 'repaired', 'skipped', 'same'] as const;
 
 type Standing = (typeof standings)[number];
 
@@ -73,8 +74,12 @@ export function verificationOf(
 }
 
 /** Whether every copy that could be compared is right, or has been put right. */
-export function hasPassed({ copies: { damaged, differs, failed } }: Verification): boolean {
-  return !damaged && !differs && !failed;
+export function hasPassed({ copies }: Verification): boolean {
+  return faultKinds.every((kind) => !copies[kind]);
+}
+
+export function isFault(verdict: Verdict): boolean {
+  return faultKinds.some((kind) => kind === standingOf(verdict));
 }
 
 export function describeVerdict(verdict: Verdict): string {

@@ -1,6 +1,7 @@
-import { condition, isCancellation, sleep } from '@temporalio/workflow';
+import { condition, isCancellation, patched, sleep } from '@temporalio/workflow';
 import { destinationOf } from '../model/settings/shared-table.ts';
 import type { Ledger } from '../model/share/ledger.ts';
+import { jsonBytes } from '../model/share/payload.ts';
 import { recordProbe, recordProbeFailure } from '../model/share/results.ts';
 import type { Probe } from '../model/share/state.ts';
 import type { Receipt } from '../model/share/views.ts';
@@ -13,6 +14,12 @@ import { Upkeep } from './upkeep.ts';
 /** A run lasts at least this long, so that it gets work done however early Temporal suggests a new one. */
 const shortestRun = 2000;
 
+/**
+ * Each probe carries the settings of every table. With this much under way, further destinations wait: Temporal ends
+ * a workflow that sends over 4 MiB at once, and a history of that size would cut the probes off before any ended.
+ */
+const mostProbeBytes = 1_500_000;
+
 /** Does what the ledger wants done. Nothing that it starts holds up anything else. */
 export class Dispatcher {
   isEnding = false;
@@ -21,6 +28,7 @@ export class Dispatcher {
   readonly upkeep: Upkeep;
   /** The clock when recording the settings last failed. It is tried again once something has happened. */
   private recordFailedAt?: number;
+  private probeBytes = 0;
 
   constructor(private readonly ledger: Ledger) {
     this.children = new Children(ledger, this.tasks);
@@ -64,7 +72,9 @@ export class Dispatcher {
 
   private steps(): (() => void)[] {
     const { probes, probing } = this.ledger;
-    const startable = [...probes.values()].filter(({ destination }) => !probing.has(destination));
+    const startable = [...probes.values()].filter(
+      (probe) => !probing.has(probe.destination) && this.hasRoomFor(probe),
+    );
     const record = this.needsRecording() && !this.tasks.has('record');
     return [
       ...this.children.steps(),
@@ -88,18 +98,26 @@ export class Dispatcher {
     }
   }
 
+  private hasRoomFor({ destination }: Probe): boolean {
+    return destination === undefined || this.probeBytes <= mostProbeBytes;
+  }
+
   private async probe(probe: Probe): Promise<void> {
+    if (!this.hasRoomFor(probe)) return;
     const { ledger } = this;
     const { share, clock } = ledger;
     const { destination } = probe;
     const tables = ledger.takeProbe(probe);
     if (tables.length === 0) return;
     ledger.probing.set(destination, probe);
+    const input = {
+      share: { ...share, destinations: {} },
+      tables: tables.length < Object.keys(share.tables).length ? tables : undefined,
+    };
+    const size = jsonBytes([input, share.destinations[destination ?? '']]);
+    const bytes = this.probeBytes + size <= mostProbeBytes || patched('capped-probes') ? size : 0;
+    this.probeBytes += bytes;
     try {
-      const input = {
-        share: { ...share, destinations: {} },
-        tables: tables.length < Object.keys(share.tables).length ? tables : undefined,
-      };
       const answers = await (destination === undefined
         ? activities.probeSource(input)
         : activities.probeDestination({ ...input, destination: destinationOf(share, destination) }));
@@ -115,6 +133,7 @@ export class Dispatcher {
       recordProbeFailure(ledger, probe, tables, failureIn(error));
     } finally {
       ledger.probing.delete(destination);
+      this.probeBytes -= bytes;
     }
   }
 

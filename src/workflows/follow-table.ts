@@ -17,5 +17,5 @@ export async function followTable({ table, destination, backfill }: FollowInput)
     divertTo.push(outcome.table);
     outcome = await activities.divert({ table, destination, options: { backfill, divertTo } });
   }
-  return outcome;
+  return { ...outcome, divertedTo: divertTo };
 }

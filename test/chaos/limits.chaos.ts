@@ -1,6 +1,7 @@
 // The limits that are slow to reach. Those of the config file and of JSON are tested beside their features.
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { sharedTable } from '../delivery/shop.ts';
+import { duckdbFile } from '../support/duckdb.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { project } from '../support/project.ts';
 import { testShare } from '../support/test-share.ts';
@@ -42,4 +43,24 @@ shares: { acme: { source: shop, store: out, tables: { ${numbered(300_000, (n) =>
     code: 2,
     stderr: expect.stringContaining('has 300000 entries, and the limit is 2000'),
   });
+}, 120_000);
+
+test('a share with 300 kB of settings asks 30 destinations in one sync', async () => {
+  const destinations = numbered(30, (n) => [`to_${n}`, { connection: 'mart', schema: `schema_${n}` }]);
+  const shop = duckdbFile();
+  await shop.query('CREATE TABLE t (id INT, gone TEXT, n INT)');
+  const deleteValues = numbered(30_000, (n) => `no${n + 10_000}`);
+  const t = { method: 'update-append', key: 'id', cursor: 'n', deleteFlag: 'gone', deleteValues };
+  const luge = project({
+    connections: {
+      shop: shop.connection,
+      out: { type: 'local', path: 'out' },
+      mart: { type: 'duckdb', path: 'mart.duckdb' },
+    },
+    shares: {
+      acme: { source: 'shop', store: 'out', tables: { t }, destinations: Object.fromEntries(destinations) },
+    },
+  });
+  await luge.luge('sync');
+  expect((await luge.luge('status', '--json')).match(/"checkedAt"/g)).toHaveLength(31);
 }, 120_000);

@@ -127,6 +127,25 @@ test('state stays small with 1,000 tables and 50 destinations, all behind and fa
   expect(carriedOver(ledger).probes.size).toBe(50);
 });
 
+test('a backfill of a received share fits in a payload with 1,000 tables and 50 destinations, and none is lost', () => {
+  const before = new Ledger({ ...shareOf(1000, 50), store: undefined }, 0);
+  before.backfill({}, crypto.randomUUID());
+  const done = before.lanes.of({ table: 'table_999', destination: 'to_49' });
+  before.lanes.start(done);
+  recordRun(before, done, { kind: 'followed', deliveries: 1, rows: 1, warnings: [], recoveries: [] }, 0);
+  const ticket = before.backfill({ table: 'table_998' }, crypto.randomUUID());
+  before.pause({ destination: 'to_48' });
+  expect(JSON.stringify([before.share, before.carry()]).length).toBeLessThan(payloadLimit / 4);
+
+  const ledger = carriedOver(carriedOver(before));
+  const lanes = [...ledger.lanes];
+  expect(lanes.filter(({ ask }) => ask?.backfill && ask.ticket <= ticket)).toHaveLength(48_999);
+  expect(lanes.filter(({ owes }) => owes).map(({ destination }) => destination)).toEqual(
+    Array(1000).fill('to_48'),
+  );
+  expect(ledger.lanes.find(done)).toBeUndefined();
+});
+
 test('the largest share fits in a payload, though it was edited and all of it fails with the longest messages', () => {
   const settings = shareOf(2000, 100);
   const padded = (bytes) => {

@@ -4,8 +4,8 @@ import { meetDeadlines, nextDeadline } from '../../src/model/share/deadlines.ts'
 import { Ledger } from '../../src/model/share/ledger.ts';
 import { recordRemoval } from '../../src/model/share/removals.ts';
 import { recordProbe, recordProbeFailure, recordRun } from '../../src/model/share/results.ts';
-import { shareStatus } from '../../src/model/share/views.ts';
-import { verificationOf } from '../../src/model/verification.ts';
+import { receipt, report, shareStatus } from '../../src/model/share/views.ts';
+import { hasPassed, verificationOf } from '../../src/model/verification.ts';
 
 const named = (prefix, count, settings) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`${prefix}${index}`, settings]));
@@ -38,6 +38,7 @@ const failure = {
 const delivered = { kind: 'snapshot', rows: 1, bytes: 1, files: 1, durationMs: 1 };
 const synced = (version) => ({ kind: 'synced', state: { entry: version, version }, delivered, notices: [] });
 const followed = { kind: 'followed', deliveries: 1, rows: 1, warnings: [], recoveries: [] };
+const carriedOver = (ledger) => new Ledger(ledger.share, 0, JSON.parse(JSON.stringify(ledger.carry())));
 const told = (ledger) => ledger.news.splice(0).map(({ type }) => type);
 
 test('a compaction stands in for no sync, and takes no backfill that is owed', () => {
@@ -150,10 +151,48 @@ test('failures too many to carry over in full still start once and end once', ()
   for (const lane of lanes) run(before, lane, { kind: 'failed', failure });
   run(before, follower, recovered);
 
-  const ledger = new Ledger(before.share, 0, JSON.parse(JSON.stringify(before.carry())));
+  const ledger = carriedOver(before);
   run(ledger, follower, recovered);
   for (const lane of lanes.slice(0, -1)) run(ledger, lane, { kind: 'failed', failure });
   expect(told(ledger)).toEqual([]);
   run(ledger, lanes.at(-1), followed);
   expect(told(ledger)).toEqual(['destination.updated', 'failure.ended']);
+});
+
+test('recovery tables too many to carry over are announced once, and a further one is announced too', () => {
+  const before = ledgerOf({}, 502);
+  const tables = Object.keys(before.share.tables);
+  const [first, second] = ['r1', 'r2'].map((table) => ({ table, rows: 1, reasons: [] }));
+  const recovered = { ...followed, deliveries: 0, recoveries: [first] };
+  for (const table of tables) run(before, { table, destination: 'd0' }, recovered);
+
+  const ledger = carriedOver(carriedOver(before));
+  const last = { table: 't501', destination: 'd0' };
+  run(ledger, last, { ...recovered, recoveries: [first, second], divertedTo: ['r2'] });
+  const answers = tables.slice(0, -1).map((table) => [table, { changed: false, recoveries: [first] }]);
+  recordProbe(ledger, { destination: 'd0', ticket: 1 }, new Map(answers as any), ledger.clock, 0);
+  expect(ledger.lanes.startable(() => 4)).toEqual([]);
+  run(ledger, { ...last, table: 't500' }, recovered);
+  expect(ledger.news).toEqual([{ type: 'recovery.created', data: { ...last, recovery: second } }]);
+});
+
+test('verifying one destination settles only what was wrong with that one', () => {
+  const ledger = ledgerOf({}, 1, 2);
+  const [same, differs] = [{ kind: 'same' }, { kind: 'differs', missing: 1, extra: 0, changed: 0 }];
+  function verify(destination, ...verdicts) {
+    const given = receipt(ledger, ledger.verify({ destination }, {}), { destination });
+    run(ledger, table, { kind: 'tended', verification: verificationOf(verdicts, undefined, 0) });
+    const { verification, warnings } = shareStatus(ledger).tables[0];
+    return [hasPassed(report(ledger, given).tables[0].verification), hasPassed(verification), ...warnings];
+  }
+  const [d0, d1] = ['d0', 'd1'].map((destination) => (verdict) => ({ ...verdict, destination }));
+  const failedIn = (place) => `Its last verification failed, in ${place}: 1 row missing`;
+
+  verify(undefined, same, d0(differs), d1(differs));
+  expect(verify('d0', same, d0(same))).toEqual([true, false, failedIn('d1')]);
+  expect(verify('d1', same, d1(same))).toEqual([true, true]);
+  verify(undefined, differs, d0(same), d1(same));
+  verify('d0', same, d0(differs));
+  expect(verify('d0', same, d0(same))).toEqual([true, false, failedIn('the folder')]);
+  expect(verify(undefined, same, d0(same), d1(same))).toEqual([true, true]);
 });

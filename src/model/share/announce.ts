@@ -24,13 +24,16 @@ export function announceSync(
 }
 
 /** Called before the lane takes the result in. */
-export function announceFollow(ledger: Ledger, lane: Lane, { deliveries, rows, recoveries }: Followed): void {
+export function announceFollow(ledger: Ledger, lane: Lane, followed: Followed): void {
+  const { deliveries, rows, recoveries, divertedTo } = followed;
   const { table, destination = '' } = lane;
   if (deliveries > 0)
     announce(ledger, { type: 'destination.updated', data: { table, destination, deliveries, rows } });
   for (const recovery of recoveries) {
-    if (!lane.recoveries?.some((known) => known.table === recovery.table))
-      announce(ledger, { type: 'recovery.created', data: { table, destination, recovery } });
+    const isNew = lane.forgotRecoveries
+      ? divertedTo?.includes(recovery.table)
+      : !lane.recoveries?.some((known) => known.table === recovery.table);
+    if (isNew) announce(ledger, { type: 'recovery.created', data: { table, destination, recovery } });
   }
 }
 

@@ -1,5 +1,4 @@
 // Verifying and compacting, which run in a table's own lane and so never beside its sync.
-import { limits } from '../limits.ts';
 import type { Synced } from '../outcomes.ts';
 import type { Verification, VerifyRequest } from '../verification.ts';
 
@@ -42,9 +41,4 @@ function bothVerifications(a: VerifyRequest, b: VerifyRequest): VerifyRequest {
     destination: a.destination === b.destination ? a.destination : undefined,
     reader: b.reader ?? a.reader,
   };
-}
-
-/** A verification as the share keeps it, with this table's part of the room for details. */
-export function abridged(verification: Verification, tables: number): Verification {
-  return { ...verification, details: verification.details.slice(0, Math.ceil(limits.verdictsKept / tables)) };
 }

@@ -2,8 +2,8 @@ import type { LaneName } from './addresses.ts';
 import { bothChores } from './chores.ts';
 import type { Ask, Lane } from './state.ts';
 
-/** How many idle destination lanes are carried over for their recovery tables, and how many for other reports. */
-const carriedReports = 500;
+/** How many idle destination lanes are carried over in full, for each reason to carry one. */
+const carriedInFull = 500;
 
 /** A share's lanes. A destination has one for a table only while it has something to do or to say. */
 export class Lanes {
@@ -95,20 +95,25 @@ export class Lanes {
     if (!lane.run && !lane.ask) this.all.delete(keyOf(lane));
   }
 
-  /** What to carry to the next run, and the lanes left out of it, whose work a probe can find again. */
+  /** What to carry to the next run, and the lanes left out of it, for a brief or a probe to bring back. */
   carry(): { carried: Lane[]; left: Lane[] } {
     const carried: Lane[] = [];
     const left: Lane[] = [];
-    const counts = { recoveries: 0, others: 0 };
+    const counts = { backfill: 0, recoveries: 0, report: 0 };
     for (const lane of this) {
-      const essential = lane.destination === undefined || lane.run || lane.owes || lane.ask?.backfill;
-      const hasReport = lane.failure ?? lane.warnings?.[0] ?? lane.recoveries?.[0];
-      const kind = lane.recoveries?.[0] ? 'recoveries' : 'others';
-      if (essential || (hasReport && counts[kind]++ < carriedReports)) carried.push(lane);
+      const reason = reasonToCarry(lane);
+      if (lane.destination === undefined || lane.run || (reason && counts[reason]++ < carriedInFull))
+        carried.push(lane);
       else left.push(lane);
     }
     return { carried, left };
   }
+}
+
+function reasonToCarry(lane: Lane): 'backfill' | 'recoveries' | 'report' | undefined {
+  if (lane.owes ?? lane.ask?.backfill) return 'backfill';
+  if (lane.recoveries?.length) return 'recoveries';
+  return lane.failure || lane.warnings?.length ? 'report' : undefined;
 }
 
 function keyOf({ table, destination }: LaneName): string {

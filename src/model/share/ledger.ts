@@ -8,7 +8,7 @@ import { receives } from '../settings/destination.ts';
 import type { Share } from '../settings/share.ts';
 import type { VerifyRequest } from '../verification.ts';
 import { covers, describeScope, type LaneName, type Scope } from './addresses.ts';
-import { briefFailures, failedLanes } from './brief-failures.ts';
+import { briefedLanes, briefsOf } from './briefs.ts';
 import type { Chores } from './chores.ts';
 import { Lanes } from './lanes.ts';
 import { fitted, jsonBytes, payloadBytes } from './payload.ts';
@@ -48,7 +48,7 @@ export class Ledger {
     this.pauses = carried?.pauses ?? [];
     this.removals = new Map(carried?.removals);
     this.outbox = carried?.outbox ?? [];
-    this.lanes = new Lanes([...(carried?.lanes ?? []), ...failedLanes(share, carried?.failed)]);
+    this.lanes = new Lanes([...(carried?.lanes ?? []), ...briefedLanes(share, carried?.failed)]);
     this.destinations = new Map(carried?.destinations.map((record) => [record.name, record]));
     carried?.probes.forEach((probe) => this.wantProbe(probe));
     if (!carried) this.tickSoon(now);
@@ -56,7 +56,8 @@ export class Ledger {
 
   carry(): CarriedState {
     const { carried, left } = this.lanes.carry();
-    for (const { destination, ask } of left) if (ask) this.wantProbe({ destination, ticket: ask.ticket });
+    for (const { destination, ask } of left)
+      if (ask && !ask.backfill) this.wantProbe({ destination, ticket: ask.ticket });
     for (const probe of this.probing.values()) this.wantProbe(probe);
     const { revision, applied, recorded, pauses, clock, nextTickAt, refusal } = this;
     const [probes, destinations] = [[...this.probes.values()], [...this.destinations.values()]];
@@ -70,7 +71,7 @@ export class Ledger {
       refusal,
       probes,
       removals: [...this.removals],
-      failed: briefFailures(this.share, left),
+      failed: briefsOf(this.share, left, clock),
     };
     const room = payloadBytes - jsonBytes([this.share, kept]);
     const reports = fitted({ lanes: carried, destinations }, room);
@@ -130,7 +131,7 @@ export class Ledger {
     return this.has(lane) && !this.isPaused(lane);
   }
 
-  /** Like each of the next five, gives the request's ticket. */
+  /** Gives the request's ticket, as do `resume`, `sync`, `backfill`, `verify` and `tend`. */
   pause(scope: Scope): number {
     if (!this.pauses.some((pause) => sameSettings(pause, scope))) this.pauses = [...this.pauses, scope];
     this.stopWhere((lane) => covers(scope, lane));
@@ -258,6 +259,6 @@ export class Ledger {
 }
 
 /** Whether a lane's work is part of bringing a scope up to date: reading a table feeds all its destinations. */
-export function feeds(lane: Scope, scope: Scope): boolean {
+function feeds(lane: Scope, scope: Scope): boolean {
   return covers(lane.destination === undefined ? { table: scope.table } : scope, lane);
 }

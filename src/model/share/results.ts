@@ -1,13 +1,14 @@
 // What the ledger makes of the work that has ended.
 import type { Failure } from '../errors.ts';
 import type { Followed, Synced, TableProbe, TableState } from '../outcomes.ts';
-import { hasPassed, verificationOf, type Verification } from '../verification.ts';
-import { announce, announceFollow, announceSync, setFailure } from './announce.ts';
-import { abridged, type Tended } from './chores.ts';
+import { verificationOf } from '../verification.ts';
+import { announceFollow, announceSync, setFailure } from './announce.ts';
+import type { Tended } from './chores.ts';
 import { reviewLateness } from './deadlines.ts';
 import type { Ledger } from './ledger.ts';
 import { considerRemoval, reconsiderRemoval } from './removals.ts';
 import type { Lane, Probe } from './state.ts';
+import { recordVerification } from './verifications.ts';
 
 export type RunResult =
   | Synced
@@ -18,18 +19,26 @@ export type RunResult =
 
 export function recordRun(ledger: Ledger, lane: Lane, result: RunResult, now: number): void {
   const { ticket = ledger.clock, backfill, chores } = lane.run ?? {};
+  const destination = chores?.verify?.destination;
   ledger.lanes.end(lane);
   lane.endedClock = ++ledger.clock;
   lane.billedForNothing = result.kind === 'synced' && !result.delivered ? result.bytesBilled : undefined;
   if (!ledger.has(lane)) return ledger.lanes.drop(lane);
   if (result.kind === 'synced') recordSync(ledger, lane, result, ticket, now);
-  else if (result.kind === 'tended') recordChores(ledger, lane, result, ticket, now);
-  else if (result.kind === 'followed') recordFollow(ledger, lane, result, now);
+  else if (result.kind === 'tended') {
+    recordChores(ledger, lane, result, ticket, now);
+    if (result.verification) recordVerification(ledger, lane, result.verification, destination);
+  } else if (result.kind === 'followed') recordFollow(ledger, lane, result, now);
   else {
     if (result.kind === 'failed') setFailure(ledger, lane, result.failure);
     // The next probe clears the lane's failure, and an older verification must not then pass for the last.
     if (result.kind === 'failed' && chores?.verify)
-      recordVerification(ledger, lane, verificationOf([result], undefined, now));
+      recordVerification(
+        ledger,
+        lane,
+        verificationOf([{ ...result, destination }], undefined, now),
+        destination,
+      );
     lane.owes ??= backfill;
     if (lane.ask) ledger.lanes.ask(lane, lane.ask);
     return;
@@ -40,25 +49,16 @@ export function recordRun(ledger: Ledger, lane: Lane, result: RunResult, now: nu
 }
 
 function recordChores(ledger: Ledger, lane: Lane, result: Tended, ticket: number, now: number): void {
-  const { synced, compacted, verification, rebuild } = result;
+  const { synced, compacted, rebuild } = result;
   const { table } = lane;
   lane.tendedClock = ledger.clock;
   if (synced) recordSync(ledger, lane, synced, ticket, now);
   if (compacted) recordDelivery(ledger, lane, compacted, ticket, now);
-  if (!verification) return;
 
-  recordVerification(ledger, lane, verification);
   for (const destination of rebuild?.destinations ?? []) {
     if (ledger.mayRun({ table, destination }))
       ledger.lanes.ask(ledger.lanes.of({ table, destination }), { ticket, backfill: rebuild?.id });
   }
-}
-
-function recordVerification(ledger: Ledger, lane: Lane, whole: Verification): void {
-  const verification = abridged(whole, Object.keys(ledger.share.tables).length);
-  lane.verification = verification;
-  if (!hasPassed(verification))
-    announce(ledger, { type: 'verification.failed', data: { table: lane.table, verification } });
 }
 
 function recordSync(ledger: Ledger, lane: Lane, synced: Synced, ticket: number, now: number): void {
@@ -91,6 +91,7 @@ function recordFollow(ledger: Ledger, lane: Lane, followed: Followed, now: numbe
   Object.assign(lane, {
     warnings,
     recoveries,
+    forgotRecoveries: undefined,
     behindSince: lane.ask && lane.behindSince,
   });
   if (warnings.length + recoveries.length === 0) ledger.lanes.drop(lane);
@@ -113,6 +114,8 @@ export function recordProbe(
     if (!ledger.mayRun(name)) continue;
     const lane = ledger.lanes.of(name);
     const isOutdated = lane.run !== undefined || (lane.endedClock ?? 0) > startedAt;
+    if (lane.forgotRecoveries && !failure && !isOutdated)
+      Object.assign(lane, { recoveries, forgotRecoveries: undefined });
     const hasNews = !isOutdated && JSON.stringify(recoveries) !== JSON.stringify(lane.recoveries ?? []);
     if (failure) setFailure(ledger, lane, failure);
     else if (destination !== undefined && (changed || lane.owes || hasNews))

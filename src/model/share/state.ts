@@ -41,6 +41,8 @@ export interface Lane extends LaneName {
   billedForNothing?: number;
 
   verification?: Verification;
+  /** Where that was of one destination: the faults found earlier in other copies. */
+  unsettled?: Pick<Verification, 'copies' | 'details'>;
   tendedClock?: number;
   /** When `verifyEvery` or `freshness` began to count. */
   watchedSince?: number;
@@ -54,6 +56,8 @@ export interface Lane extends LaneName {
 
   behindSince?: number;
   recoveries?: readonly Recovery[];
+  /** It has recovery tables, all announced, but was carried over without them. */
+  forgotRecoveries?: boolean;
 }
 
 /** A wish to find out which tables have work to do: at the source, or in one destination. */
@@ -72,13 +76,16 @@ export interface DestinationRecord {
   rows: number;
 }
 
-/** Which tables of a destination have failed. */
-export interface BriefFailures {
+/** The lanes of one destination that were not carried over in full. */
+export interface Brief {
   readonly destination: string;
-  /** That of the first. */
-  readonly code: ErrorCode;
-  /** `1` or `0` for each of the share's tables, in the order of their names. */
+  /** A hexadecimal digit for each of the share's tables, in the order of their names. */
   readonly flags: string;
+  /** That of the first failure. */
+  readonly code?: ErrorCode;
+  /** The id and the ticket of all their backfills. */
+  readonly backfill?: string;
+  readonly ticket?: number;
 }
 
 /** What one run of the `share` workflow hands to the next. Times are epoch milliseconds. */
@@ -93,8 +100,8 @@ export interface CarriedState {
   readonly nextTickAt?: number;
   readonly refusal?: string;
   readonly lanes: readonly Lane[];
-  /** Of the lanes that were left out. */
-  readonly failed?: readonly BriefFailures[];
+  /** The lanes that were left out, whether or not they failed: running shares carry it under this name. */
+  readonly failed?: readonly Brief[];
   readonly probes: readonly Probe[];
   readonly destinations: readonly DestinationRecord[];
   readonly removals?: readonly (readonly [table: string, ticket: number])[];

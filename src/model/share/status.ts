@@ -33,7 +33,7 @@ export interface TableStatus extends LaneStatus, Partial<TableState> {
   /** When the folder was last known to equal the source. */
   readonly checkedAt?: string;
   readonly lastDelivery?: Delivered;
-  /** The last one. */
+  /** The last one. If that was of one destination, the faults found earlier in other copies stay in it. */
   readonly verification?: Verification;
   /** True while a copy has not been current for longer than the table's `freshness`. */
   readonly late?: boolean;

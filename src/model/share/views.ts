@@ -1,6 +1,6 @@
 // The ledger as people see it.
 import { sharedTable } from '../settings/shared-table.ts';
-import { describeVerdict, hasPassed } from '../verification.ts';
+import { describeVerdict, hasPassed, isFault } from '../verification.ts';
 import { covers, laneWorkflowId, type Scope } from './addresses.ts';
 import type { Ledger } from './ledger.ts';
 import { fitted } from './payload.ts';
@@ -15,6 +15,7 @@ import type {
   TableReport,
   TableStatus,
 } from './status.ts';
+import { standingVerification } from './verifications.ts';
 
 /** The most tables that a status or a report lists for all destinations together. Failures come first. */
 const listedFollowers = 1000;
@@ -47,7 +48,7 @@ function tableStatus(ledger: Ledger, name: string): TableStatus {
     ...lane.state,
     checkedAt: isoTime(lane.checkedAt),
     lastDelivery: lane.delivered,
-    verification: lane.verification,
+    verification: standingVerification(lane),
     late: lane.late,
   };
 }
@@ -85,13 +86,14 @@ function laneStatus(ledger: Ledger, lane: Lane): LaneStatus {
   };
 }
 
-function upkeepWarnings({ late, verification, removalProblem }: Lane): string[] {
-  const worst = verification && !hasPassed(verification) ? verification.details[0] : undefined;
+function upkeepWarnings(lane: Lane): string[] {
+  const verification = standingVerification(lane);
+  const fault = verification?.details.find(isFault);
+  const where = fault ? `, in ${fault.destination ?? 'the folder'}: ${describeVerdict(fault)}` : '.';
   return [
-    late && 'It is later than its "freshness".',
-    worst &&
-      `Its last verification failed, in ${worst.destination ?? 'the folder'}: ${describeVerdict(worst)}`,
-    removalProblem,
+    lane.late && 'It is later than its "freshness".',
+    verification && !hasPassed(verification) && `Its last verification failed${where}`,
+    lane.removalProblem,
   ].filter((warning) => typeof warning === 'string');
 }
 

@@ -64,7 +64,7 @@ const tableStatus = lane.extend({
   retainedUntil: z.string().optional().describe('When the source forgets the changes not yet delivered'),
   checkedAt: time.optional().describe('When the folder was last known to equal the source'),
   lastDelivery: delivered.optional(),
-  verification: verification.optional().describe('The last one'),
+  verification: verification.optional().describe('The last one, with earlier faults where it did not look'),
   late: z.boolean().optional().describe('A copy has not been current for longer than "freshness"'),
 });
 
@@ -96,7 +96,7 @@ const shareStatus = z.object({
   nextTickAt: time.optional(),
   refusal: z.string().optional(),
   tables: listOf(tableStatus),
-  destinations: listOf(destination.extend({ tablesBehind: z.int(), tables: listOf(follower) })),
+  destinations: listOf(destination.extend({ tables: listOf(follower) })),
 }) satisfies z.ZodType<ShareStatus>;
 
 const trouble = z.object({

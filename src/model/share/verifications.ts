@@ -1,0 +1,46 @@
+// What a share remembers of a table's verifications.
+import { limits } from '../limits.ts';
+import { faultKinds, hasPassed, isFault, type CopyVerdict, type Verification } from '../verification.ts';
+import { announce } from './announce.ts';
+import type { Ledger } from './ledger.ts';
+import type { Lane } from './state.ts';
+
+/** `destination` is the only one that was compared, if it was not the whole table. */
+export function recordVerification(
+  ledger: Ledger,
+  lane: Lane,
+  found: Verification,
+  destination: string | undefined,
+): void {
+  const room = Math.ceil(limits.verdictsKept / Object.keys(ledger.share.tables).length);
+  const verification = { ...found, details: found.details.slice(0, room) };
+  const earlier = destination === undefined ? undefined : standingVerification(lane);
+  lane.unsettled = earlier && faultsBeside(earlier, destination);
+  lane.verification = verification;
+  if (!hasPassed(verification))
+    announce(ledger, { type: 'verification.failed', data: { table: lane.table, verification } });
+}
+
+/** The last verification, with the faults that earlier ones found where it did not look. */
+export function standingVerification({ verification, unsettled }: Lane): Verification | undefined {
+  if (!verification || !unsettled) return verification;
+  const copies = { ...verification.copies };
+  for (const kind of faultKinds)
+    if (unsettled.copies[kind]) copies[kind] = (copies[kind] ?? 0) + unsettled.copies[kind];
+  return { ...verification, copies, details: [...unsettled.details, ...verification.details] };
+}
+
+/** Verifying one destination also checks the folder's files, but not its rows. */
+function faultsBeside({ copies, details }: Verification, destination?: string): Lane['unsettled'] {
+  const isRechecked = (verdict: CopyVerdict): boolean =>
+    verdict.destination === destination || (verdict.destination === undefined && verdict.kind === 'damaged');
+  const faults = details.filter(isFault);
+  const counts = faultKinds
+    .map((kind) => {
+      const rechecked = faults.filter((verdict) => verdict.kind === kind && isRechecked(verdict));
+      return [kind, (copies[kind] ?? 0) - rechecked.length] as const;
+    })
+    .filter(([, count]) => count > 0);
+  if (counts.length === 0) return undefined;
+  return { copies: Object.fromEntries(counts), details: faults.filter((verdict) => !isRechecked(verdict)) };
+}
