@@ -71,6 +71,9 @@ export interface TargetSession {
    */
   tune?(definition: TableDefinition, currentOnly?: string): Promise<void>;
 
+  /** Drops what `tune` built, as it may be what refuses a row. False if there was nothing. */
+  untune?(definition: TableDefinition): Promise<boolean>;
+
   /** What `luge check` should say about loading here: missing grants, or a missing bucket to load through. */
   check(): Promise<Finding[]>;
 

@@ -33,6 +33,8 @@ export interface LoadState {
   readonly diverted?: boolean;
   /** The times at which the main table caught up after a diversion. */
   readonly resumedAt?: readonly string[];
+  /** The first of those times that no table of history was kept for. */
+  readonly resumedUnrecorded?: string;
 
   /** The tables that `shred` has loaded its entities into. A name is put here before it is created. */
   readonly shredded?: readonly ShreddedTable[];

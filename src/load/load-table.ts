@@ -5,7 +5,8 @@ import type { Job } from '../model/job.ts';
 import type { FollowOptions, FollowOutcome, Recovery } from '../model/outcomes.ts';
 import { feedOf } from './feed.ts';
 import { countSetAside, rejectionWarnings } from './iglu/shredded-tables.ts';
-import { loadNext, type Following, type Step } from './load-next.ts';
+import type { CatchUp } from './load-batch.ts';
+import { loadNext, type Step } from './load-next.ts';
 import { withLoadedTable, type TableIn } from './loaded-table.ts';
 import { recoveriesOf } from './recovery-table.ts';
 
@@ -27,7 +28,8 @@ export async function loadTable(
     job.report({ step: `loading into ${destination.name}`, rows: totals.rows });
     const { step, recoveries, rejections } = await takeStep(
       request,
-      { connections, folder, feed, options, superseded: passedOver?.last },
+      { connections, folder, feed, options },
+      passedOver?.last,
       job,
     );
     if (step.kind === 'needs-recovery') return step;
@@ -52,14 +54,15 @@ export async function loadTable(
 /** Each step has a session and a scratch folder of its own, so a long catch-up holds no more than one delivery. */
 async function takeStep(
   request: TableIn,
-  following: Following,
+  catchUp: CatchUp,
+  superseded: number | undefined,
   job: Job,
 ): Promise<{ step: Step; recoveries: Recovery[]; rejections: string[] }> {
   for (let conflicts = 0; conflicts < maxConflicts; conflicts++) {
     try {
       return await withJob({ ...job, parent: job.scratch }, (own) =>
         withLoadedTable(request, 'write', own, async (loaded) => {
-          const step = await loadNext(loaded, following, own);
+          const step = await loadNext(loaded, catchUp, superseded, own);
           await countSetAside(loaded);
           return { step, recoveries: recoveriesOf(loaded), rejections: rejectionWarnings(loaded) };
         }),

@@ -1,5 +1,5 @@
 import { deleteMark } from '../model/column.ts';
-import { rowHashColumn, type Merge } from '../model/load/merge.ts';
+import { keepsHistory, rowHashColumn, type Merge } from '../model/load/merge.ts';
 import { histories } from '../model/load/options.ts';
 import { planMerge } from '../model/load/plan-merge.ts';
 import { methods } from '../model/method.ts';
@@ -7,7 +7,7 @@ import { rowsTableName } from '../model/settings/load.ts';
 import { marksDeletes, stageBatch, type Batch, type BatchRows } from './batch.ts';
 import { castLosses, routedRows } from './casts.ts';
 import type { Fit, NoFit } from './fit.ts';
-import type { BatchShape } from './load-state.ts';
+import type { BatchShape, LoadState } from './load-state.ts';
 import type { LoadedTable } from './loaded-table.ts';
 import { columnsNamed, mainDefinition, prepareTable } from './main-table.ts';
 import { runPlan } from './run-plan.ts';
@@ -55,11 +55,21 @@ export async function mergeBatch(
       delivered: merge.columns.map(({ name }) => name),
       comparesValues,
       diverted: undefined,
-      resumedAt: state.diverted ? [...(state.resumedAt ?? []), merge.time] : state.resumedAt,
+      ...(state.diverted && resumption(state, merge)),
     },
     [...statements, ...alongside],
   );
   await session.tune?.(mainDefinition(loaded, fit.columns, shape), merge.history.current(session.dialect)[0]);
+}
+
+function resumption(
+  { resumedAt = [], resumedUnrecorded }: LoadState,
+  { history, time }: Merge,
+): Partial<LoadState> {
+  return {
+    resumedAt: [...resumedAt, time],
+    resumedUnrecorded: resumedUnrecorded ?? (keepsHistory(history) ? undefined : time),
+  };
 }
 
 /** The side of a merge that does not depend on the batch's rows. */

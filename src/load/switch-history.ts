@@ -7,10 +7,10 @@ import { planMerge } from '../model/load/plan-merge.ts';
 import { carrierType } from '../model/target-table.ts';
 import { holds } from '../model/widening.ts';
 import { castLosses } from './casts.ts';
-import { liveRows } from './fit.ts';
+import { presentColumns } from './fit.ts';
 import { readDiversions } from './fold/diversions.ts';
 import { heldColumns } from './held-columns.ts';
-import type { BatchShape } from './load-state.ts';
+import type { BatchShape, LoadState } from './load-state.ts';
 import { liveHistory, type LoadedTable } from './loaded-table.ts';
 import { currentRows, mainDefinition, retypingsTo } from './main-table.ts';
 import { migrate, remaking } from './migrate.ts';
@@ -29,10 +29,15 @@ export function mustSwitchHistory(loaded: LoadedTable): boolean {
 export async function switchHistory(loaded: LoadedTable, shape: BatchShape): Promise<void> {
   const { session, settings, name, position, live } = loaded;
   const { dialect } = session;
-  const columns = heldColumns(dialect, liveRows(loaded), position.state.columns);
+  const columns = presentColumns(loaded);
   const definition = mainDefinition(loaded, columns, shape);
   const table = session.table(definition.name);
-  await claim(loaded, neededNames(loaded), { settings: undefined });
+  // A column that someone dropped is added again by the next load, and the hashes vouch for values that are gone.
+  const present = position.state.columns.filter((recorded) =>
+    columns.some((column) => column.name === recorded.name),
+  );
+  const loss = present.length < position.state.columns.length && { columns: present, comparesValues: true };
+  await claim(loaded, neededNames(loaded), { settings: undefined, ...loss });
 
   if (settings.history === 'type1') {
     const rows = currentRows(loaded, 'type2', [...columns, rowHashColumn]);
@@ -48,18 +53,15 @@ export async function switchHistory(loaded: LoadedTable, shape: BatchShape): Pro
   await migrate(session, { definition, retypings }, rested);
   const time = await lastHeldAt(loaded);
   if (time) {
-    const merge = {
-      dialect,
-      history: histories.type2,
-      name,
-      table,
-      batch: session.table(name),
-      time,
-      columns,
-    };
     const planning = planMerge(
       {
-        ...merge,
+        dialect,
+        history: histories.type2,
+        name,
+        table,
+        batch: session.table(name),
+        time,
+        columns,
         dropped: [],
         key: [],
         cursor: [],
@@ -69,7 +71,7 @@ export async function switchHistory(loaded: LoadedTable, shape: BatchShape): Pro
       },
       { merge: 'full', method: 'full', whole: true, tableIsEmpty: !rested, deliveredBefore: [] },
     );
-    await position.commit({}, await runPlan(session, planning));
+    await position.commit(resumedBy(time, position.state), await runPlan(session, planning));
   }
   const view = dialect.createView(session.table(name), currentRows(loaded, 'type2', columns));
   await session.run(remaking(session, name, [`DROP TABLE ${session.table(name)}`, view]));
@@ -80,6 +82,16 @@ async function lastHeldAt({ session, position: { state } }: LoadedTable): Promis
   const diversions = state.diverted ? await readDiversions(session, state) : [];
   const first = diversions.find(({ end }) => !end)?.batches[0];
   return first ? new Date(Date.parse(first.time) - 1).toISOString() : state.reached?.time;
+}
+
+/**
+ * History holds nothing of a diversion's end while it rested. To a fold, that diversion therefore lasts until
+ * history goes on: the row that history has for the time between is older than the diverted ones.
+ */
+function resumedBy(time: string, { resumedAt = [], resumedUnrecorded }: LoadState): Partial<LoadState> {
+  if (!resumedUnrecorded) return {};
+  const recorded = resumedAt.filter((resumed) => resumed < resumedUnrecorded);
+  return { resumedAt: [...recorded, time], resumedUnrecorded: undefined };
 }
 
 /** A fold may have retyped a column while the table of history rested. */

@@ -3,7 +3,7 @@ import { lastComplete } from '../delivery/read/last-complete.ts';
 import { mapConcurrently } from '../model/concurrency.ts';
 import { isLugeError } from '../model/errors.ts';
 import type { Job } from '../model/job.ts';
-import type { Manifest } from '../model/manifest.ts';
+
 import type { Recovery } from '../model/outcomes.ts';
 import { feedOf } from './feed.ts';
 import { ownerOf, withLoadedTables, type LoadedTable, type TablesIn } from './loaded-table.ts';
@@ -12,11 +12,9 @@ import { neededNames } from './ownership.ts';
 import { recoveriesOf } from './recovery-table.ts';
 
 export interface Standing {
-  readonly table: string;
   /** May wrongly be true, such as where `loadTable` would fail, but never wrongly false. */
   readonly behind: boolean;
-  /** The entry of the present log that the destination has reached; 0 for none. */
-  readonly entry: number;
+
   readonly recoveries: readonly Recovery[];
 }
 
@@ -25,16 +23,15 @@ export async function tablesBehind(request: TablesIn, job: Job): Promise<Standin
   const loaded = await withLoadedTables(request, 'read', job, (tables) => tables);
   return mapConcurrently(loaded, 32, async (table) => {
     const { settings, destination, position } = table;
-    const standing = { table: settings.name, recoveries: recoveriesOf(table) };
+    const recoveries = recoveriesOf(table);
     try {
       const head = await lastComplete(await followedFolder(request.connections, settings));
       const feed = await feedOf(request.connections, settings, destination);
       const caughtUp = isUpToDate(position.state, { head, settings: feed.digest });
-      const behind = !caughtUp || (head?.latest !== undefined && !isIntact(table));
-      return { ...standing, behind, entry: caughtUp ? (head?.entry ?? 0) : entryReached(table, head) };
+      return { behind: !caughtUp || (head?.latest !== undefined && !isIntact(table)), recoveries };
     } catch (error) {
       if (!isLugeError(error)) throw error;
-      return { ...standing, behind: true, entry: 0 };
+      return { behind: true, recoveries };
     }
   });
 }
@@ -43,8 +40,4 @@ function isIntact(loaded: LoadedTable): boolean {
   const { settings, destination, position, live } = loaded;
   const isOurs = position.state.owner === ownerOf(settings, destination) || destination.adopt === true;
   return isOurs && neededNames(loaded).every((name) => live.has(name));
-}
-
-function entryReached({ position: { state } }: LoadedTable, head: Manifest | undefined): number {
-  return state.reached && state.reached.log === head?.log ? state.reached.entry : 0;
 }

@@ -7,14 +7,12 @@ import { Engine } from '../engine/engine.ts';
 import { LugeError } from '../model/errors.ts';
 import type { Job } from '../model/job.ts';
 import { fieldList } from '../model/load/merge.ts';
-import { autoPicks, histories } from '../model/load/options.ts';
-import { allOf } from '../model/load/planning.ts';
+import { autoPicks } from '../model/load/options.ts';
 import type { Method } from '../model/method.ts';
-import { rowsTableName } from '../model/settings/load.ts';
 import { feedOf } from './feed.ts';
 import { fitTable } from './fit.ts';
 import { liveHistory, withLoadedTable, type LoadedTable, type TableIn } from './loaded-table.ts';
-import { columnsNamed } from './main-table.ts';
+import { columnsNamed, currentRows } from './main-table.ts';
 import { stageAndCast } from './merge-batch.ts';
 import { isStillInLog } from './next-batch.ts';
 import { readPositions } from './position.ts';
@@ -54,11 +52,10 @@ export async function verifyLoaded(request: TableIn, job: Job): Promise<Comparis
       if (typeof staged !== 'string') return skipped(staged.reasons.join('; '));
       job.report({ step: `comparing with ${destination.name}` });
       const columns = fit.routes.map(({ to }) => to);
-      const list = fieldList(session.dialect, undefined, columns);
-      const current = allOf(histories[history].current(session.dialect));
+
       return findDifferences(comparerIn(session), {
-        expected: `SELECT ${list} FROM ${staged} AS s`,
-        actual: `SELECT ${list} FROM ${session.table(rowsTableName(name, history))} AS t WHERE ${current}`,
+        expected: `SELECT ${fieldList(session.dialect, undefined, columns)} FROM ${staged} AS s`,
+        actual: currentRows(loaded, history, columns),
         columns,
         key: columnsNamed(columns, shape.key).map((column) => column.name),
       });

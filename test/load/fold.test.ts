@@ -175,3 +175,20 @@ test('under "merge: append", a diverted row is folded in beside its newer self',
   await t.fold(withoutPrefix);
   expect(await t.history('id, code')).toEqual(table('1 5 current', '2 6 current', '2 7 current'));
 });
+
+test('a diversion that ended while history rested lasts until history goes on, and no older state returns', async () => {
+  const t = await diverted('A6');
+  t.set({ history: 'type1' });
+  await t.change(`UPDATE t SET code = 'A8', n = 3 WHERE id = 1`);
+  await t.change(`UPDATE t SET code = '9', n = 4; ALTER TABLE t ALTER code TYPE INT`);
+  await t.change('UPDATE t SET code = 10, n = 5');
+  t.set({ history: 'type2' });
+  await t.load();
+  await t.fold(withoutPrefix);
+  const [{ codes, touch }] = await t.place.query(
+    `SELECT string_agg(code::text, ' ' ORDER BY _valid_from) AS codes, bool_and(_valid_to IS NOT DISTINCT FROM next) AS touch
+     FROM (SELECT *, lead(_valid_from) OVER (ORDER BY _valid_from) AS next FROM t_history WHERE id = 1) AS states`,
+  );
+  expect([codes, touch]).toEqual(['5 8 10', true]);
+  expect(await t.rows('id, code')).toEqual(table('1 10', '2 10'));
+});

@@ -85,6 +85,22 @@ test('what someone altered by hand stays so when the view is put back, and under
   expect(await t.query('FROM {t}')).toEqual(table('1 5.0 1'));
 });
 
+test('the history option can change after someone dropped a column, which then comes back with its values', async () => {
+  const t = await loading(duckdbTarget, 'id INT, v TEXT, n INT', keyed);
+  await t.change(`INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 1)`);
+  for (const [holder, history, n] of [
+    ['t_history', 'type1', 2],
+    ['t', 'type2', 3],
+  ]) {
+    await t.change(`UPDATE t SET n = ${n} WHERE id = 2`);
+    await t.run(`ALTER TABLE {${holder}} DROP v`);
+    if (holder === 't') await t.run('ALTER TABLE {t_history} ADD v TEXT');
+    t.set({ history });
+    await t.load();
+    expect(await t.rows('id, v, n')).toEqual(table('1 a 1', `2 b ${n}`));
+  }
+});
+
 test('under "merge: incremental", a delete that carries its key alone still ends the row', async () => {
   const tables = { t: { merge: 'incremental', cursor: 'c' } };
   const t = await receiving(duckdbTarget, 'change-tracking', tables, { cursor: [] });

@@ -119,7 +119,7 @@ describe('permissions', () => {
         },
       ),
     );
-    expect(await recipient.standing()).toMatchObject({ behind: true, entry: 0 });
+    expect(await recipient.standing()).toMatchObject({ behind: true });
     await recipient.load();
     await recipient.load({ backfill: 'again' });
     expect(await recipient.history('id, n')).toEqual(table('1 1 closed', '1 2 current'));

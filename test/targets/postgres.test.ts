@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { describeTarget } from './conformance.ts';
-import { loading } from './loading.ts';
+import { loading, table } from './loading.ts';
 import { postgresTargets } from './real-targets.ts';
 
 const postgresTarget = postgresTargets();
@@ -71,3 +71,27 @@ test('a value that Postgres cannot store, far into a delivery, fails all of it a
   await t.change(`UPDATE t SET note = '' WHERE id = 39999`);
   expect(await t.query('SELECT COUNT(DISTINCT note) FROM {t}')).toEqual([['40000']]);
 });
+
+test.each([
+  ['the first load', 100, 'type2'],
+  ['a later load', 100, 'type1'],
+  ['a later load', 300, 'type2'],
+])(
+  'a key that is too long for a B-tree comes with %s: %d hashes, under %s',
+  async (when, hashes, history) => {
+    const t = await loading(postgresTarget, 'shop INT, id TEXT, n INT', {
+      ...keyed,
+      key: ['shop', 'id'],
+      history,
+    });
+    const insert = `INSERT INTO t SELECT 1, string_agg(md5(range::TEXT), ''), 2 FROM range(${hashes})`;
+    await t.source.query(`INSERT INTO t VALUES (1, 'short', 1)`);
+    if (when === 'a later load') await t.change('SELECT 1');
+    await t.change(insert);
+    await t.change('UPDATE t SET n = n + 2');
+    expect(await t.query('SELECT length(id), n FROM {t}')).toEqual(table('5 3', `${hashes * 32} 4`));
+    expect(await t.query(`SELECT indexdef FROM pg_indexes WHERE schemaname = '${t.place.schema}'`)).toEqual([
+      [expect.stringContaining('USING hash (id)')],
+    ]);
+  },
+);

@@ -1,5 +1,6 @@
 import { LugeError } from '../../model/errors.ts';
 import type { Job } from '../../model/job.ts';
+import { keepsHistory } from '../../model/load/merge.ts';
 import { histories } from '../../model/load/options.ts';
 import { rowsTableName } from '../../model/settings/load.ts';
 import { castLosses } from '../casts.ts';
@@ -74,7 +75,7 @@ function rowCount(batches: Diversion['batches']): number {
 }
 
 function isMoved({ settings }: LoadedTable, { end }: Diversion): boolean {
-  return end === undefined || histories[settings.history].columns.length > 0;
+  return end === undefined || keepsHistory(histories[settings.history]);
 }
 
 async function requireFoldable(

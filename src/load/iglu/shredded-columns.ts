@@ -1,5 +1,6 @@
 import type { Field } from '../../model/column.ts';
 import { matchColumn } from '../../model/names.ts';
+import { lists, portionSettings } from '../../model/settings/portion.ts';
 import type { LoadedTable } from '../loaded-table.ts';
 
 /**
@@ -17,6 +18,6 @@ export function shreddedColumns(
     ...position.state.columns.filter(({ name }) => !latest.some((column) => column.name === name)),
   ];
   const named = (settings.shred?.columns ?? []).map((name) => matchColumn(name, known, settings.name).name);
-  const masked = (destination.tables?.[settings.name]?.mask ?? []).map((name) => name.toLowerCase());
-  return batch.filter(({ name }) => named.includes(name) && !masked.includes(name.toLowerCase()));
+  const { mask } = portionSettings(destination, settings.name);
+  return batch.filter(({ name }) => named.includes(name) && !lists(mask, name));
 }

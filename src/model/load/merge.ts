@@ -80,6 +80,10 @@ export interface History {
   plan(merge: Merge, changes: Changes): string[];
 }
 
+export function keepsHistory({ columns }: History): boolean {
+  return columns.length > 0;
+}
+
 export function field(dialect: Dialect, row: string | undefined, { name }: { name: string }): string {
   return row ? `${row}.${dialect.quote(name)}` : dialect.quote(name);
 }

@@ -1,7 +1,16 @@
 // How the rows of a fold go into the main table. Its deliveries are first replayed on a copy of the rows that
 // were current when the diversion began; `end` is the time at which the main table caught up, if it has.
 import { isCurrent, validFrom, validTo } from './histories/type2.ts';
-import { digestOf, field, fieldList, insertRows, instant, rowColumns, type Merge } from './merge.ts';
+import {
+  digestOf,
+  field,
+  fieldList,
+  insertRows,
+  instant,
+  keepsHistory,
+  rowColumns,
+  type Merge,
+} from './merge.ts';
 import { allOf } from './planning.ts';
 
 export interface Splice {
@@ -12,17 +21,13 @@ export interface Splice {
   readonly removesAbsent: boolean;
 }
 
-function keepsHistory({ history }: Merge): boolean {
-  return history.columns.length > 0;
-}
-
 /** A query for the rows to replay on. */
 export function rowsBefore({ merge, end }: Splice): string {
   const { dialect, table, history } = merge;
   const columns = fieldList(dialect, 't', rowColumns(merge));
   const all = fieldList(dialect, 't', [...rowColumns(merge), ...history.columns]);
   if (!end) return `SELECT ${all} FROM ${table} AS t WHERE ${allOf(history.current(dialect, 't'))}`;
-  if (!keepsHistory(merge)) return `SELECT ${all} FROM ${table} AS t WHERE FALSE`;
+  if (!keepsHistory(history)) return `SELECT ${all} FROM ${table} AS t WHERE FALSE`;
   const [, never] = history.opening(dialect, end);
   return `SELECT ${columns}, ${field(dialect, 't', validFrom)}, ${never} AS ${dialect.quote(validTo.name)}, TRUE AS ${dialect.quote(isCurrent.name)}
     FROM ${table} AS t WHERE ${spans(merge, 't', '<', '>=', end)}`;
@@ -30,7 +35,7 @@ export function rowsBefore({ merge, end }: Splice): string {
 
 /** A query for the rows that the main table had once it caught up. Kept aside, as `spliceIn` deletes them. */
 export function rowsAfter({ merge, end }: Splice): string | undefined {
-  if (!end || !keepsHistory(merge)) return undefined;
+  if (!end || !keepsHistory(merge.history)) return undefined;
   return `${numbered(merge, 't')} FROM ${merge.table} AS t WHERE ${spans(merge, 't', '<=', '>', end)}`;
 }
 

@@ -1,3 +1,4 @@
+import { isObject } from '../is-object.ts';
 import { meaningOf } from './meaning.ts';
 import type { Share } from './share.ts';
 import { sharedTable } from './shared-table.ts';
@@ -6,10 +7,6 @@ export interface SettingChange {
   readonly path: readonly string[];
   readonly from?: unknown;
   readonly to?: unknown;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Every setting that differs. The order of keys is no difference. */

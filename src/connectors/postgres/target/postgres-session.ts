@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { LugeError } from '../../../model/errors.ts';
+import { isLugeError, LugeError } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
 import type { TableDefinition } from '../../../model/target-table.ts';
 import type { Rows } from '../../target.ts';
@@ -40,16 +40,26 @@ export class PostgresSession extends ServerSession {
     return this.analyzed(await super.derive(query));
   }
 
-  async tune({ name, lookup = [] }: TableDefinition, currentOnly?: string): Promise<void> {
-    if (lookup.length === 0) return;
-    const index = `${name}_by_${lookup.join('_')}`;
-    if ((await this.describe([index])).has(index)) return;
-    const { dialect } = this;
-    const columns = lookup.map((column) => dialect.quote(column)).join(', ');
-    await this.run([
-      `CREATE INDEX IF NOT EXISTS ${dialect.quote(index)} ON ${this.table(name)} (${columns})${currentOnly ? ` WHERE ${currentOnly}` : ''}`,
-    ]);
-    await this.analyzed(this.table(name));
+  /** A B-tree takes keys of up to about 2.7 kB. A hash index takes any, but of one column. */
+  async tune(definition: TableDefinition, currentOnly?: string): Promise<void> {
+    if (!definition.lookup?.length || (await this.isIndexed(definition))) return;
+    const table = this.table(definition.name);
+    const columns = definition.lookup.map((column) => this.dialect.quote(column));
+    const create = (how: string): Promise<void> =>
+      this.run([
+        `CREATE INDEX IF NOT EXISTS ${this.dialect.quote(indexName(definition))} ON ${table} ${how}${currentOnly ? ` WHERE ${currentOnly}` : ''}`,
+      ]);
+    await create(`(${columns.join(', ')})`).catch(async (error: unknown) => {
+      if (!isLugeError(error, 'limit-exceeded')) throw error;
+      await create(`USING hash (${await this.mostVaried(table, columns)})`);
+    });
+    await this.analyzed(table);
+  }
+
+  async untune(definition: TableDefinition): Promise<boolean> {
+    if (!definition.lookup?.length || !(await this.isIndexed(definition))) return false;
+    await this.run([`DROP INDEX IF EXISTS ${this.table(indexName(definition))}`]);
+    return true;
   }
 
   override async check(): Promise<Finding[]> {
@@ -70,9 +80,25 @@ export class PostgresSession extends ServerSession {
     );
   }
 
+  private async isIndexed(definition: TableDefinition): Promise<boolean> {
+    return (await this.describe([indexName(definition)])).size > 0;
+  }
+
+  private async mostVaried(table: string, columns: readonly string[]): Promise<string | undefined> {
+    const [row = []] = await this.query(
+      `SELECT ${columns.map((column) => `COUNT(DISTINCT ${column})`).join(', ')} FROM ${table}`,
+    );
+    const counts = row.map(Number);
+    return columns[counts.indexOf(Math.max(...counts))];
+  }
+
   /** Autovacuum never looks at a temporary table, and comes too late for a new one. */
   private async analyzed(table: string): Promise<string> {
     await this.execute(`ANALYZE ${table}`);
     return table;
   }
+}
+
+function indexName({ name, lookup = [] }: TableDefinition): string {
+  return `${name}_by_${lookup.join('_')}`;
 }

@@ -1,6 +1,6 @@
 import { Ajv, type ErrorObject } from 'ajv';
 import formats from 'ajv-formats';
-import { isObject } from '../tables/json-schema.ts';
+import { isObject } from '../../../model/is-object.ts';
 import { compilePattern, ownKeywords } from './keywords.ts';
 
 /** Says what is wrong with an entity's data, if anything is. */

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import type { FuncKeywordDefinition } from 'ajv';
-import { isObject } from '../tables/json-schema.ts';
+import { isObject } from '../../../model/is-object.ts';
 
 // Otherwise one entity could hold the worker for hours in a pattern such as `^(\w+\s?)*$`.
 setFlagsFromString('--enable-experimental-regexp-engine-on-excessive-backtracks');

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { SchemaDocument } from '../../../connectors/schema-registry.ts';
 import { LugeError } from '../../../model/errors.ts';
+import { isObject } from '../../../model/is-object.ts';
 import { limits } from '../../../model/limits.ts';
 import { formatSize } from '../../../model/quantities.ts';
 import { uriOf } from '../../../model/schema-key.ts';
@@ -41,10 +42,6 @@ export function typesButNull({ type = [] }: Keywords): string[] {
 export function isUnion(node: Keywords): boolean {
   const types = typesButNull(node);
   return types.length > 1 && types.join() !== 'integer,number';
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 export function refuseLargeSchema(name: string, bytes: number): void {
