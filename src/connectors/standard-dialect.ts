@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { identifier, literal } from '../engine/sql.ts';
 import type { Dialect } from '../model/load/dialect.ts';
-import type { TargetColumn } from '../model/target-table.ts';
+import type { TableDefinition, TargetColumn } from '../model/target-table.ts';
 
 type Essentials = Pick<Dialect, 'typeName' | 'digest'> & Partial<Dialect>;
 
@@ -15,11 +15,7 @@ export function standardDialect(own: Essentials): Dialect {
     cast: ({ sql }, to) => `CAST(${sql} AS ${dialect.typeName(to)})`,
     same: (a, b) => `${a} = ${b}`,
     ordered: ({ sql }) => sql,
-    createTable: (table, { columns, comment }, rows) => [
-      `CREATE TABLE ${rows ? '' : 'IF NOT EXISTS '}${table} (${columnsSql(dialect, columns)})`,
-      ...(comment === undefined ? [] : [dialect.comment(table, comment)]),
-      ...(rows ? [`INSERT INTO ${table} ${rows}`] : []),
-    ],
+    createTable: (table, definition, rows) => creation(dialect, table, definition, rows),
     addColumn: (table, column) => `ALTER TABLE ${table} ADD COLUMN ${columnsSql(dialect, [column])}`,
     retype: (table, { column, from, to }) => {
       const sql = dialect.quote(column);
@@ -37,6 +33,21 @@ export function standardDialect(own: Essentials): Dialect {
   return dialect;
 }
 
+/** `Dialect.createTable` where DDL is transactional. `layout` follows the list of columns. */
+export function creation(
+  dialect: Dialect,
+  table: string,
+  { columns, comment }: TableDefinition,
+  rows?: string,
+  layout = '',
+): string[] {
+  return [
+    `CREATE TABLE ${rows ? '' : 'IF NOT EXISTS '}${table} (${columnsSql(dialect, columns)})${layout}`,
+    ...(comment === undefined ? [] : [dialect.comment(table, comment)]),
+    ...(rows ? [`INSERT INTO ${table} ${rows}`] : []),
+  ];
+}
+
 /** The column list of a CREATE TABLE. */
 export function columnsSql(dialect: Dialect, columns: readonly TargetColumn[]): string {
   return columns
@@ -47,10 +58,14 @@ export function columnsSql(dialect: Dialect, columns: readonly TargetColumn[]): 
     .join(', ');
 }
 
+export function nameHash(name: string): string {
+  return createHash('sha256').update(name).digest('hex').slice(0, 8);
+}
+
 /** Cuts a name that is too long, and ends it with a hash of the whole, so that long names stay distinct. */
 export function shortened(name: string, maxBytes: number): string {
   if (Buffer.byteLength(name) <= maxBytes) return name;
-  const suffix = `_${createHash('sha256').update(name).digest('hex').slice(0, 8)}`;
+  const suffix = `_${nameHash(name)}`;
   const { read } = new TextEncoder().encodeInto(name, new Uint8Array(maxBytes - suffix.length));
   return name.slice(0, read) + suffix;
 }

@@ -7,8 +7,9 @@ import {
   historyNames,
   mergeNames,
   strategies,
+  type HistoryName,
+  type MergeName,
 } from '../../src/model/load/options.ts';
-import type { HistoryName, MergeName } from '../../src/model/load/options.ts';
 import { methods, type Method } from '../../src/model/method.ts';
 import type { TablePatch } from '../../src/server/schemas/edit.ts';
 import type { Option } from '../parts/option-list.tsx';

@@ -1,7 +1,7 @@
 import type { Retyping, Value } from '../../model/load/dialect.ts';
 import type { TableDefinition } from '../../model/target-table.ts';
 import { besideSystemColumns } from '../postgres/target/dialect.ts';
-import { columnsSql, shortened, standardDialect } from '../standard-dialect.ts';
+import { creation, shortened, standardDialect } from '../standard-dialect.ts';
 import { isHeldAsText, redshiftType, unfitValues } from './types.ts';
 
 const maxNameBytes = 127;
@@ -46,15 +46,11 @@ function sortKey({ lookup = [], createdAt }: TableDefinition): string[] {
 }
 
 function createTable(table: string, definition: TableDefinition, rows?: string): string[] {
-  const { columns, comment, lookup: [distributed] = [] } = definition;
+  const [distributed] = definition.lookup ?? [];
   const quote = (name: string): string => redshiftDialect.quote(name);
   const sorted = sortKey(definition).map(quote);
   const layout = `${distributed ? ` DISTKEY (${quote(distributed)})` : ''}${sorted.length > 0 ? ` SORTKEY (${sorted.join(', ')})` : ''}`;
-  return [
-    `CREATE TABLE ${rows ? '' : 'IF NOT EXISTS '}${table} (${columnsSql(redshiftDialect, columns)})${layout}`,
-    ...(comment === undefined ? [] : [redshiftDialect.comment(table, comment)]),
-    ...(rows ? [`INSERT INTO ${table} ${rows}`] : []),
-  ];
+  return creation(redshiftDialect, table, definition, rows, layout);
 }
 
 /** Redshift can only lengthen text, and only outside a transaction. Any other column is copied. */

@@ -5,8 +5,8 @@ import { mapColumns, sqlType } from '../../engine/sql.ts';
 import { toCsvValue } from '../../engine/text-values.ts';
 import { writeParquet } from '../../engine/write-parquet.ts';
 import { mapConcurrently } from '../../model/concurrency.ts';
-import { isLugeError, LugeError, messageOf, type ErrorCode } from '../../model/errors.ts';
-import type { Finding } from '../../model/finding.ts';
+import { LugeError, messageOf, type ErrorCode } from '../../model/errors.ts';
+import { errorFinding, type Finding } from '../../model/finding.ts';
 import type { Job } from '../../model/job.ts';
 import { logFolder } from '../../model/layout.ts';
 import type { Store } from '../../stores/store.ts';
@@ -114,10 +114,7 @@ class RedshiftSession extends ServerSession {
       this.stage({ engine, query: 'SELECT true AS probe', columns }),
     ).then(
       (): Finding => ({ level: 'ok', message: `Rows can be loaded through ${this.store.url('')}.` }),
-      (error: unknown): Finding => {
-        if (!isLugeError(error)) throw error;
-        return { level: 'error', message: error.message, hint: error.hint };
-      },
+      errorFinding,
     );
     return [...(await super.check()), copied];
   }

@@ -3,6 +3,7 @@ import { isTime, type ColumnType } from '../../model/column.ts';
 import type { UnfitValues } from '../../model/load/dialect.ts';
 import type { TargetType } from '../../model/target-table.ts';
 import { postgresType } from '../postgres/target/dialect.ts';
+import { farDates, textWithNul } from '../unfit-values.ts';
 
 const maxTextBytes = 65_535;
 const maxBinaryBytes = 1_024_000;
@@ -50,18 +51,10 @@ export function unfitValues(sql: string, type: ColumnType): UnfitValues[] {
   if (redshiftType(type) === varchar(maxTextBytes)) {
     return [
       { where: `strlen(${toCsvValue(sql, type)}) > ${maxTextBytes}`, what: 'a value of over 65,535 bytes' },
-      ...(type.kind === 'text'
-        ? [{ where: `contains(${sql}, chr(0))`, what: 'text with a NUL character' }]
-        : []),
+      ...(type.kind === 'text' ? [textWithNul(sql)] : []),
     ];
   }
-  if (!isTime(type) || isHeldAsText(type)) return [];
-  return [
-    {
-      where: `NOT isfinite(${sql}) OR year(${sql}) NOT BETWEEN 1 AND 9999`,
-      what: 'a time outside the years 1 to 9999',
-    },
-  ];
+  return isTime(type) && !isHeldAsText(type) ? [farDates(sql)] : [];
 }
 
 /** The type that a value has in the Parquet files that COPY reads. A time of day is cast once it is in. */

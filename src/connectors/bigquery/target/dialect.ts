@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import type { Dialect, UnfitValues, Value } from '../../../model/load/dialect.ts';
 import type { ColumnType } from '../../../model/column.ts';
 import type { TableDefinition, TargetType } from '../../../model/target-table.ts';
-import { columnsSql, shortened, standardDialect } from '../../standard-dialect.ts';
+import { columnsSql, nameHash, shortened, standardDialect } from '../../standard-dialect.ts';
+import { endOfDay, farDates } from '../../unfit-values.ts';
 import { identifier, literal } from '../sql.ts';
 
 /** The rest is STRING. BigQuery's JSON rounds numbers, and its arrays can neither be NULL, hold one, nor nest. */
@@ -32,18 +32,13 @@ function typeName(type: TargetType): string {
 /** Keeps the characters that both tables and columns may have. A name that changes gets a hash, to stay distinct. */
 function storedName(name: string): string {
   const allowed = name.replace(/[^\p{L}\p{M}\p{N}_ -]/gu, '_').replace(reservedPrefix, 'x$&');
-  return shortened(
-    allowed === name ? name : `${allowed}_${createHash('sha256').update(name).digest('hex').slice(0, 8)}`,
-    300,
-  );
+  return shortened(allowed === name ? name : `${allowed}_${nameHash(name)}`, 300);
 }
 
 function unfitValues(sql: string, type: ColumnType): UnfitValues[] {
   const name = typeName(type);
-  if (name === 'TIME') return [{ where: `${sql} = TIME '24:00:00'`, what: 'the time 24:00:00' }];
-  if (!['DATE', 'DATETIME', 'TIMESTAMP'].includes(name)) return [];
-  const where = `NOT isfinite(${sql}) OR year(${sql}) NOT BETWEEN 1 AND 9999`;
-  return [{ where, what: 'a date that is infinite or outside the years 1 to 9999' }];
+  if (name === 'TIME') return [endOfDay(sql)];
+  return ['DATE', 'DATETIME', 'TIMESTAMP'].includes(name) ? [farDates(sql)] : [];
 }
 
 function cast({ sql, type }: Value, to: TargetType): string {

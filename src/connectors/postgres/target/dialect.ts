@@ -2,6 +2,7 @@ import { isNested, type ColumnType } from '../../../model/column.ts';
 import type { UnfitValues } from '../../../model/load/dialect.ts';
 import type { TargetType } from '../../../model/target-table.ts';
 import { shortened, standardDialect } from '../../standard-dialect.ts';
+import { textWithNul } from '../../unfit-values.ts';
 import { keepingGrants } from './grants.ts';
 
 const maxNameBytes = 63;
@@ -49,7 +50,7 @@ export function postgresType(type: TargetType): string {
 }
 
 function unfitValues(sql: string, type: ColumnType): UnfitValues[] {
-  if (type.kind === 'text') return [{ where: `contains(${sql}, chr(0))`, what: 'text with a NUL character' }];
+  if (type.kind === 'text') return [textWithNul(sql)];
   if (!isArray(type)) return [];
   return unfitValues('item', type.element).map(({ where, what }) => ({
     where: `list_bool_or(list_transform(${sql}, lambda item: ${where}))`,

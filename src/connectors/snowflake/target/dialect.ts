@@ -2,6 +2,7 @@ import type { ColumnType } from '../../../model/column.ts';
 import type { Dialect, UnfitValues, Value } from '../../../model/load/dialect.ts';
 import type { TableDefinition, TargetColumn, TargetType } from '../../../model/target-table.ts';
 import { columnsSql, shortened, standardDialect } from '../../standard-dialect.ts';
+import { endOfDay, farDates } from '../../unfit-values.ts';
 import { isPlainName, literal } from '../sql.ts';
 
 const longestText = 134_217_728;
@@ -43,10 +44,8 @@ function storedName(name: string): string {
 }
 
 function unfitValues(sql: string, type: ColumnType): UnfitValues[] {
-  if (type.kind === 'time') return [{ where: `${sql} = TIME '24:00:00'`, what: 'the time 24:00:00' }];
-  if (!/^(DATE|TIMESTAMP)/.test(typeName(type))) return [];
-  const where = `NOT isfinite(${sql}) OR year(${sql}) NOT BETWEEN 1 AND 9999`;
-  return [{ where, what: 'a date that is infinite or outside the years 1 to 9999' }];
+  if (type.kind === 'time') return [endOfDay(sql)];
+  return /^(DATE|TIMESTAMP)/.test(typeName(type)) ? [farDates(sql)] : [];
 }
 
 /** An array compares its values exactly, where a hash would need their text, and a float's text is rounded. */
