@@ -3,6 +3,7 @@ import { Buffer } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { isExternal, libraryEntries, rewriteLibraries } from './bundled-libraries.js';
 
 async function filesUnder(...folders) {
   const listings = folders.map(async (folder) =>
@@ -24,25 +25,38 @@ async function step(name, inputs, run) {
   await writeFile(stamp, digest);
 }
 
-// Node loads a few large modules much sooner than many small ones, so those that every command needs are bundled too.
 const sources = await filesUnder('src');
-await step('code', sources, async () => {
+await step('code', [...sources, 'scripts/bundled-libraries.js'], async () => {
   const { build } = await import('vite');
   const threads = sources.filter((file) => file.endsWith('thread.ts'));
-  const entries = ['src/index.ts', 'src/cli/main.ts', ...threads];
-  await rm('dist/chunks', { recursive: true, force: true });
+  const entries = ['src/index.ts', 'src/cli/main.ts', ...threads].map((file) => [
+    file.slice('src/'.length, -'.ts'.length),
+    file,
+  ]);
+  for (const folder of ['dist/chunks', 'dist/.code-cache'])
+    await rm(folder, { recursive: true, force: true });
   await build({
     configFile: false,
     logLevel: 'warn',
-    ssr: { noExternal: ['zod', 'yaml', 'croner'] },
+    ssr: { noExternal: true },
+    plugins: [rewriteLibraries()],
     build: {
       ssr: true,
       target: 'node20',
       emptyOutDir: false,
       license: { fileName: 'licenses.txt' },
       rolldownOptions: {
-        input: Object.fromEntries(entries.map((file) => [file.slice('src/'.length, -'.ts'.length), file])),
-        output: { chunkFileNames: 'chunks/[name]-[hash].js' },
+        input: { ...Object.fromEntries(entries), ...libraryEntries },
+        external: isExternal,
+        // CommonJS, as V8's bytecode for it can be kept: see bin/code-cache.cjs.
+        output: {
+          format: 'cjs',
+          strict: true,
+          dynamicImportInCjs: false,
+          comments: false,
+          entryFileNames: '[name].cjs',
+          chunkFileNames: 'chunks/[name]-[hash].cjs',
+        },
       },
     },
   });

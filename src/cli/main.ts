@@ -7,9 +7,7 @@ import { createProgram } from './program.ts';
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', () => {});
 
-try {
-  await createProgram().parseAsync();
-} catch (error) {
+function fail(error: unknown): void {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else if (interruption.aborted) {
@@ -23,5 +21,9 @@ try {
   }
 }
 
-// Everything of Luge's own is closed by now, but a driver may keep an idle socket or a timer.
-process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+/** Everything of Luge's own is closed by now, but a driver may keep an idle socket or a timer. */
+function exit(): void {
+  process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+}
+
+void createProgram().parseAsync().catch(fail).then(exit);

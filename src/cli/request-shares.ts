@@ -37,7 +37,7 @@ export async function requestOfShares(
 ): Promise<void> {
   const config = await loadConfig(options.config);
   const { share: wanted, scope } = parseTarget(target ?? '', options.destination);
-  await Session.use(config, {}, async (session) => {
+  await Session.use(config, { willWork: true }, async (session) => {
     const { client } = session;
     const isElsewhere =
       wanted &&

@@ -1,4 +1,3 @@
-import { notRunning } from '../client/client-error.ts';
 import type { Session } from '../client/session.ts';
 import { matchName } from '../model/names.ts';
 import type { Share } from '../model/settings/share.ts';
@@ -28,6 +27,6 @@ export function shareNamed(name: string, shares: readonly Share[]): Share {
 /** The running shares, or the one that is named. */
 export async function runningShares({ client, config }: Session, name?: string): Promise<string[]> {
   if (name === undefined) return client.running(config.shares.map((share) => share.name));
-  if (await client.share(name).isRunning()) return [name];
-  throw notRunning(name);
+  await client.share(name).requireRunning();
+  return [name];
 }

@@ -2,35 +2,39 @@ import type { Config } from '../config/load-config.ts';
 import { Connections } from '../connections/connections.ts';
 import { Temporal, type ConnectOptions } from '../worker/temporal.ts';
 import type { RunningWorker, WorkerOptions } from '../worker/worker.ts';
-import { LugeClient } from './luge-client.ts';
+import type { LugeClient } from './luge-client.ts';
+
+interface SessionOptions extends Omit<ConnectOptions, 'whileStarting'> {
+  /** Whether a worker of its own would run activities, so that they are worth loading early. */
+  readonly willWork?: boolean;
+}
 
 /** What one command holds while it runs: Temporal, the file's connections, and a worker where it needs one. */
 export class Session {
   readonly connections: Connections;
-  readonly client: LugeClient;
   private worker?: Promise<RunningWorker>;
   private standby?: NodeJS.Timeout;
 
   private constructor(
     readonly config: Config,
     readonly temporal: Temporal,
+    readonly client: LugeClient,
   ) {
     this.connections = new Connections(config.connections, config.directory);
-    this.client = new LugeClient(temporal);
   }
 
   /** Runs `work`, and leaves nothing running. */
   static async use<T>(
     config: Config,
-    options: ConnectOptions,
+    { willWork, ...options }: SessionOptions,
     work: (session: Session) => Promise<T>,
   ): Promise<T> {
     // Where no server was running there is no worker either, so this process will need its own.
-    const whileStarting = (): void => void import('../worker/worker.ts').catch(() => {});
-    const session = new Session(
-      config,
-      await Temporal.connect(config.directory, { ...options, whileStarting }),
-    );
+    const whileStarting = (): void =>
+      void Promise.allSettled([import('../worker/worker.ts'), willWork && import('../activities/index.ts')]);
+    const temporal = await Temporal.connect(config.directory, { ...options, whileStarting });
+    const { LugeClient } = await import('./luge-client.ts');
+    const session = new Session(config, temporal, new LugeClient(temporal));
     try {
       return await Promise.race([work(session), session.temporal.moved]);
     } finally {

@@ -8,7 +8,7 @@ import type { RunningSettings } from '../model/share/configure.ts';
 import type { Report, ShareStatus } from '../model/share/status.ts';
 import type { Temporal } from '../worker/temporal.ts';
 import type { Action, Answer, Request } from '../workflows/messages.ts';
-import { clientError } from './client-error.ts';
+import { clientError, notRunning } from './client-error.ts';
 
 /** Temporal's PENDING_ACTIVITY_STATE_SCHEDULED. */
 const waitingToStart = 1;
@@ -46,6 +46,10 @@ export class ShareClient {
       if (error instanceof WorkflowNotFoundError) return false;
       throw clientError(error, this.name);
     }
+  }
+
+  async requireRunning(): Promise<void> {
+    if (!(await this.isRunning())) throw notRunning(this.name);
   }
 
   status(): Promise<ShareStatus> {

@@ -1,4 +1,3 @@
-import { Connection, isGrpcServiceError } from '@temporalio/client';
 import { spawn, type ChildProcess } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { realpathSync } from 'node:fs';
@@ -106,6 +105,7 @@ async function comesUp(child: ChildProcess, server: ServerProcess): Promise<bool
 
 /** A server that has just started listens a moment before it can answer. */
 async function whoAnswers({ port, mark }: ServerProcess): Promise<'it' | 'another' | 'nobody'> {
+  const { Connection, isGrpcServiceError } = await import('@temporalio/client');
   const connection = Connection.lazy({ address: `127.0.0.1:${port}`, interceptors: [] });
   try {
     await connection.withDeadline(Date.now() + 5000, () =>

@@ -1,4 +1,4 @@
-import { Client, Connection } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import type { ClientConnectConfig } from '@temporalio/envconfig';
 import { join } from 'node:path';
 import { LugeError, messageOf } from '../model/errors.ts';
@@ -50,11 +50,9 @@ export class Temporal {
   ): Promise<Temporal> {
     const configured = isPrivate ? undefined : configuredServer();
     if (configured) {
-      const { connectionOptions, namespace } = configured;
-      const connection = await reach(connectionOptions);
       return new Temporal(
-        new Client({ connection, namespace }),
-        connectionOptions,
+        await reach(configured),
+        configured.connectionOptions,
         process.env.LUGE_TEMPORAL_UI,
       );
     }
@@ -62,7 +60,7 @@ export class Temporal {
     try {
       const server = await embedded.join(whileStarting);
       const options = { address: addressOf(server) };
-      const client = new Client({ connection: await reach(options) });
+      const client = await reach({ connectionOptions: options });
       return new Temporal(client, options, `http://127.0.0.1:${server.uiPort}`, embedded);
     } catch (error) {
       await embedded.leave().catch(() => {});
@@ -106,9 +104,11 @@ function addressOf({ port }: { port: number }): string {
   return `127.0.0.1:${port}`;
 }
 
-async function reach(options: ClientConnectConfig['connectionOptions']): Promise<Connection> {
+/** The SDK is not imported sooner, so that a server which has to be started does not wait for it. */
+async function reach({ connectionOptions: options, namespace }: ClientConnectConfig): Promise<Client> {
+  const { Client, Connection } = await import('@temporalio/client');
   try {
-    return await Connection.connect(options);
+    return new Client({ connection: await Connection.connect(options), namespace });
   } catch (error) {
     const message = `Could not reach the Temporal server at ${options.address}: ${messageOf(error)}.`;
     throw new LugeError(

@@ -54,10 +54,12 @@ export async function startWorker(
         }),
       ]
     : [];
-  const workers = await Promise.all([main, ...schedule]);
+  const [workers] = await Promise.all([
+    Promise.all([main, ...schedule]),
+    connections && removeAbandonedScratch(),
+  ]);
   const runs = workers.map((worker) => worker.run());
   if (isLasting) await temporal.announceWorker(true);
-  if (connections) await removeAbandonedScratch();
 
   return {
     ended: Promise.race(runs),

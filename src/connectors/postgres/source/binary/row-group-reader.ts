@@ -11,7 +11,7 @@ const maxBatchBytes = 8 * 2 ** 20;
 /** Less than this takes about a millisecond, which is not worth waking a thread for. */
 const minThreadBytes = 128 * 2 ** 10;
 
-const threads = new ThreadPool<EncodeTask, Encoded>('connectors/postgres/source/binary/thread.js');
+const threads = new ThreadPool<EncodeTask, Encoded>('connectors/postgres/source/binary/thread.cjs');
 
 /** Turns the rows of binary COPYs into row groups. One batch fills while a thread encodes the one before. */
 export class RowGroupReader {
