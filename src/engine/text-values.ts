@@ -3,7 +3,31 @@ import { decimalText, entryList } from './row-hash.ts';
 import { identifier, literal, sqlType } from './sql.ts';
 import { isNested, type ColumnType, type Field } from '../model/column.ts';
 
-/** A value that DuckDB's JSON writer spells exactly, and as valid JSON. */
+const year10000 = Date.UTC(10_000, 0) * 1000;
+
+/** A row as a line of JSON. Joining the text is quicker than DuckDB's JSON writer, which builds a tree first. */
+export function toJsonLine(columns: readonly Field[]): string {
+  const members = columns.map(({ name, type }, index) => {
+    const label = literal(`${index === 0 ? '{' : ','}${JSON.stringify(name)}:`);
+    return `${label}, coalesce(${jsonText(identifier(name), type)}, 'null')`;
+  });
+  return `concat(${members.join(', ')}, '}')`;
+}
+
+function jsonText(value: string, type: ColumnType): string {
+  if (type.kind === 'boolean' || type.kind === 'integer') return `${value}::VARCHAR`;
+  const needsEscapes = type.kind === 'float' || type.kind === 'numeric' || isFreeText(type);
+  return needsEscapes
+    ? `to_json(${toJsonValue(value, type)})::VARCHAR`
+    : `'"' || ${scalarText(value, type)} || '"'`;
+}
+
+/** Whether its text may hold any character. */
+export function isFreeText(type: ColumnType): boolean {
+  return type.kind === 'text' || type.kind === 'json' || isNested(type);
+}
+
+/** A value that DuckDB's `to_json` spells exactly, and as valid JSON. */
 export function toJsonValue(value: string, type: ColumnType): string {
   switch (type.kind) {
     case 'boolean':
@@ -76,6 +100,9 @@ function scalarText(value: string, type: ColumnType): string {
       return decimalText(value, type);
     case 'binary':
       return `to_base64(${value})`;
+    case 'timestamptz':
+      // The same text, without the calendar's help. An infinite time has no such number.
+      return `CASE WHEN epoch_us(${value}) BETWEEN 0 AND ${year10000} THEN make_timestamp(epoch_us(${value})) || '+00' ELSE ${value}::VARCHAR END`;
     default:
       return `${value}::VARCHAR`;
   }

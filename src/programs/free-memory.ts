@@ -1,7 +1,10 @@
 const { port1: nowhere } = new MessageChannel();
 nowhere.close();
 
-/** Frees a large buffer now, by sending it nowhere. The garbage collector would let many of them pile up. */
-export function freeMemory(buffer: ArrayBuffer): void {
-  nowhere.postMessage(undefined, [buffer]);
+/**
+ * Frees the whole buffer behind `bytes` now, by sending it nowhere. Left to pile up, such buffers make V8 collect
+ * its whole heap several times a second. Node's pool of small buffers is shared, and is left alone.
+ */
+export function freeMemory({ buffer }: Uint8Array): void {
+  if (buffer.byteLength > Buffer.poolSize) nowhere.postMessage(undefined, [buffer as ArrayBuffer]);
 }

@@ -64,6 +64,9 @@ export interface Store {
   /** Tries each operation that the access needs under a folder, and names every missing permission. */
   check(folder: string, access: Access): Promise<Finding[]>;
 
+  /** True where an upload may be the local file itself under a new name, once it is flushed. */
+  readonly isLocal?: boolean;
+
   /** How warehouses reach this store directly, where the connection says so. */
   readonly warehouseAccess?: WarehouseAccess;
 

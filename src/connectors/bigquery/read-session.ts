@@ -1,7 +1,7 @@
 import type { RowGroup } from '../../engine/parquet/row-group.ts';
 import { writeFiles } from '../../engine/parquet/write-files.ts';
 import type { Job } from '../../model/job.ts';
-import type { LocalPart } from '../source.ts';
+import type { ExtractRequest, LocalPart } from '../source.ts';
 import { RowGroups, type Layout } from './arrow/row-groups.ts';
 import { interleave } from './interleave.ts';
 import type { ReadApi, Session } from './read-api.ts';
@@ -18,7 +18,7 @@ export interface FinishedPart {
 export async function* readSession(
   readApi: ReadApi,
   session: Session,
-  request: Layout & { readonly partBytes: number },
+  request: Layout & Pick<ExtractRequest, 'partBytes' | 'staging'>,
   job: Job,
 ): AsyncGenerator<FinishedPart> {
   const offsets = new Map(Object.entries(session.offsets));
@@ -41,7 +41,12 @@ export async function* readSession(
   }
 
   // A file ends right after a row group, when no batch is pending, so the offsets match what is written.
-  const options = { schema: builder.schema, folder: job.scratch, fileBytes: request.partBytes };
+  const options = {
+    schema: builder.schema,
+    folder: job.scratch,
+    fileBytes: request.partBytes,
+    flushEarly: request.staging?.store.isLocal,
+  };
   for await (const file of writeFiles(groups(), options)) {
     yield { part: { kind: 'local', ...file }, offsets: Object.fromEntries(offsets) };
   }

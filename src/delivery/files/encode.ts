@@ -1,18 +1,20 @@
 import { rm } from 'node:fs/promises';
 import type { Engine } from '../../engine/engine.ts';
 import { literal, mapColumns, nameList } from '../../engine/sql.ts';
+import { isFreeText, toCsvValue, toJsonLine } from '../../engine/text-values.ts';
 import { writeParquet, type WrittenFile } from '../../engine/write-parquet.ts';
-import { isNested, type Field } from '../../model/column.ts';
+import type { Field } from '../../model/column.ts';
 import { parseSize } from '../../model/quantities.ts';
 import { fileFormat, type FileFormat, type FormatSettings } from '../../model/settings/format.ts';
 import { gzipRows } from './gzip-rows.ts';
-import { toCsvValue, toJsonValue } from '../../engine/text-values.ts';
 
 /** A DuckDB query, and the columns that it gives. */
 export interface Rows {
   readonly query: string;
   readonly columns: readonly Field[];
 }
+
+const bareLines = ['FORMAT csv', 'HEADER false', `QUOTE ''`, `ESCAPE ''`];
 
 /** Writes rows to scratch as the files of a delivery. There is always at least one file. */
 export async function encode(engine: Engine, rows: Rows, settings: FormatSettings): Promise<WrittenFile[]> {
@@ -34,11 +36,11 @@ export async function writeText(
   format: FileFormat,
 ): Promise<string> {
   const file = engine.scratchPath('rows');
-  const [spell, options] =
-    format.type === 'csv' ? [toCsvValue, csvOptions(columns, format)] : [toJsonValue, ['FORMAT json']];
-  await engine.run(
-    `COPY (SELECT ${mapColumns(columns, spell)} FROM (${query})) TO ${literal(file)} (${options.join(', ')})`,
-  );
+  const [values, options] =
+    format.type === 'csv'
+      ? [mapColumns(columns, toCsvValue), csvOptions(columns, format)]
+      : [toJsonLine(columns), bareLines];
+  await engine.run(`COPY (SELECT ${values} FROM (${query})) TO ${literal(file)} (${options.join(', ')})`);
   return file;
 }
 
@@ -47,7 +49,7 @@ function csvOptions(
   { delimiter, escape }: { delimiter: string; escape: string },
 ): string[] {
   // DuckDB escapes a backslash only inside quotes, while most readers take one for an escape anywhere.
-  const free = columns.filter(({ type }) => type.kind === 'text' || type.kind === 'json' || isNested(type));
+  const free = columns.filter(({ type }) => isFreeText(type));
   const quoted = escape === '\\' && free.length > 0 ? [`FORCE_QUOTE (${nameList(free)})`] : [];
   return ['FORMAT csv', 'HEADER', `DELIMITER ${literal(delimiter)}`, `ESCAPE ${literal(escape)}`, ...quoted];
 }

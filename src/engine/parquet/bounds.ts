@@ -10,8 +10,8 @@ export function boundsOf({ physical, type }: Leaf, values: Uint8Array): Bounds |
   const view = viewOf(values);
   if (physical === 'int32') return int32Bounds(view);
   if (physical === 'float' || physical === 'double') return floatBounds(view, physical === 'float' ? 4 : 8);
-  if (physical === 'int64') return valuesAt(values, 8, int64Extremes(view));
-  if (type.kind === 'decimal') return valuesAt(values, 16, int128Extremes(view));
+  if (physical === 'int64') return int64Bounds(view);
+  if (type.kind === 'decimal') return int128Bounds(view);
   return undefined;
 }
 
@@ -39,22 +39,27 @@ function floatBounds(view: DataView, width: 4 | 8): Bounds | undefined {
   return split((width === 4 ? Float32Array : Float64Array).of(min || -0, max || 0));
 }
 
-/** Where the lowest and the highest are. Compares by halves, as a bigint would be allocated. */
-function int64Extremes(view: DataView): [number, number] {
-  const isBelow = (a: number, b: number): boolean => {
-    const difference = view.getInt32(a + 4, true) - view.getInt32(b + 4, true);
-    return difference === 0 ? view.getUint32(a, true) < view.getUint32(b, true) : difference < 0;
-  };
-  let min = 0;
-  let max = 0;
+/** Compares by halves, as a bigint would be allocated. */
+function int64Bounds(view: DataView): Bounds {
+  let minHigh = view.getInt32(4, true);
+  let minLow = view.getUint32(0, true);
+  let maxHigh = minHigh;
+  let maxLow = minLow;
   for (let at = 8, end = view.byteLength; at < end; at += 8) {
-    if (isBelow(max, at)) max = at;
-    else if (isBelow(at, min)) min = at;
+    const high = view.getInt32(at + 4, true);
+    const low = view.getUint32(at, true);
+    if (high > maxHigh || (high === maxHigh && low > maxLow)) {
+      maxHigh = high;
+      maxLow = low;
+    } else if (high < minHigh || (high === minHigh && low < minLow)) {
+      minHigh = high;
+      minLow = low;
+    }
   }
-  return [min, max];
+  return split(Int32Array.of(minLow, minHigh, maxLow, maxHigh));
 }
 
-function int128Extremes(view: DataView): [number, number] {
+function int128Bounds(view: DataView): Bounds {
   const compare = (a: number, b: number): number =>
     view.getInt32(a) - view.getInt32(b) ||
     view.getUint32(a + 4) - view.getUint32(b + 4) ||
@@ -66,14 +71,8 @@ function int128Extremes(view: DataView): [number, number] {
     if (compare(at, max) > 0) max = at;
     else if (compare(at, min) < 0) min = at;
   }
-  return [min, max];
-}
-
-function valuesAt(values: Uint8Array, width: number, [min, max]: [number, number]): Bounds {
-  return [
-    new Uint8Array(values.subarray(min, min + width)),
-    new Uint8Array(values.subarray(max, max + width)),
-  ];
+  const copyOf = (at: number): Uint8Array => new Uint8Array(view.buffer, view.byteOffset + at, 16).slice();
+  return [copyOf(min), copyOf(max)];
 }
 
 function split({ buffer }: Int32Array | Float32Array | Float64Array): Bounds {

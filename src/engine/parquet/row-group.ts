@@ -3,7 +3,7 @@ import { boundsOf, type Bounds } from './bounds.ts';
 import { ByteSink } from './byte-sink.ts';
 import { writeStrings, type ByteStrings } from './byte-strings.ts';
 import { buildDictionary } from './dictionary.ts';
-import { bitWidth, packBits, writeRunLengths } from './run-lengths.ts';
+import { bitWidth, packBits, writeRun, writeRunLengths } from './run-lengths.ts';
 import type { Leaf, PhysicalType, Schema } from './schema.ts';
 import { encode, i32, struct, type Thrift } from './thrift.ts';
 
@@ -62,6 +62,8 @@ export function encodeRowGroup(
 
 function writeChunk(pages: Pages, leaf: Leaf, { values, definitions, repetitions }: LeafData): Chunk {
   const { size, uncompressedSize } = pages;
+  const count = 'starts' in values ? values.starts.length : values.length / widthOf(leaf.physical);
+  const nulls = definitions.length - count;
   const dictionary = 'starts' in values ? buildDictionary(values) : undefined;
   if (dictionary) {
     body.length = 0;
@@ -73,7 +75,11 @@ function writeChunk(pages: Pages, leaf: Leaf, { values, definitions, repetitions
 
   body.length = 0;
   if (repetitions) body.sized(() => writeRunLengths(body, repetitions, bitWidth(leaf.maxRepetition)));
-  body.sized(() => writeRunLengths(body, definitions, bitWidth(leaf.maxDefinition)));
+  body.sized(() => {
+    const width = bitWidth(leaf.maxDefinition);
+    if (nulls === 0) writeRun(body, leaf.maxDefinition, count, width);
+    else writeRunLengths(body, definitions, width);
+  });
   if (dictionary) {
     const width = bitWidth(dictionary.entries.starts.length - 1);
     body.byte(width);
@@ -91,9 +97,7 @@ function writeChunk(pages: Pages, leaf: Leaf, { values, definitions, repetitions
 
   return {
     levels: definitions.length,
-    nulls:
-      definitions.length -
-      ('starts' in values ? values.starts.length : values.length / widthOf(leaf.physical)),
+    nulls,
     bounds: 'starts' in values ? undefined : boundsOf(leaf, values),
     size: pages.size - size,
     uncompressedSize: pages.uncompressedSize - uncompressedSize,

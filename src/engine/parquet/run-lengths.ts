@@ -3,7 +3,7 @@ import type { ByteSink } from './byte-sink.ts';
 type SmallIntegers = Uint8Array | Uint16Array;
 
 /** A shorter run takes less room packed, and less time. */
-const shortestRun = 32;
+const shortestRun = 64;
 
 export function bitWidth(highest: number): number {
   return Math.max(1, 32 - Math.clz32(highest));
@@ -22,33 +22,40 @@ export function writeRunLengths(sink: ByteSink, values: SmallIntegers, width: nu
     let end = start + 1;
     while (end < values.length && values[end] === value) end++;
     if (end - start < shortestRun) {
-      // Packed values come in eights, so a run can only begin after one.
-      start += 8;
+      // Packed values come in eights, so a run can only begin after one. A long one loses little by a late start.
+      start += shortestRun;
       continue;
     }
     packUpTo(start);
-    sink.varint((end - start) * 2);
-    for (let bit = 0; bit < width; bit += 8) sink.byte(value >>> bit);
+    writeRun(sink, value, end - start, width);
     start = unwritten = end;
   }
   packUpTo(values.length);
+}
+
+export function writeRun(sink: ByteSink, value: number, count: number, width: number): void {
+  sink.varint(count * 2);
+  for (let bit = 0; bit < width; bit += 8) sink.byte(value >>> bit);
 }
 
 /** Lowest bit first, padded to a multiple of eight values. */
 export function packBits(sink: ByteSink, values: SmallIntegers, width: number): void {
   const size = Math.ceil(values.length / 8) * width;
   sink.reserve(size);
-  const { bytes } = sink;
+  const { view } = sink;
   let at = sink.length;
   let pending = 0;
   let bits = 0;
-  for (let i = 0; i < values.length; i++) {
-    pending |= values[i]! << bits;
-    for (bits += width; bits >= 8; bits -= 8) {
-      bytes[at++] = pending;
-      pending >>>= 8;
-    }
+  for (let i = 0, end = values.length; i < end; i++) {
+    const value = values[i]!;
+    pending |= value << bits;
+    bits += width;
+    if (bits < 32) continue;
+    view.setInt32(at, pending, true);
+    at += 4;
+    bits -= 32;
+    pending = value >>> (width - bits);
   }
   sink.length += size;
-  for (; at < sink.length; pending = 0) bytes[at++] = pending;
+  for (; at < sink.length; pending >>>= 8) view.setUint8(at++, pending);
 }

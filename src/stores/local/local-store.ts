@@ -23,6 +23,7 @@ const permissions: Permissions = {
 
 /** A folder. Each file is written as a draft, flushed, and only then given its name. */
 export class LocalStore implements Store {
+  readonly isLocal = true;
   private readonly root: string;
 
   constructor(

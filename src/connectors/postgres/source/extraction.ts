@@ -60,11 +60,10 @@ export async function extract(
 
 async function* partsOf(
   groups: AsyncIterable<RowGroup>,
-  { plan, markDeletes, partBytes }: ExtractRequest,
+  { plan, markDeletes, partBytes, staging }: ExtractRequest,
   job: Job,
 ): AsyncGenerator<LocalPart> {
   const schema = parquetSchema([...plan.table.columns, ...(markDeletes ? [deleteMark] : [])]);
-  for await (const file of writeFiles(groups, { schema, folder: job.scratch, fileBytes: partBytes })) {
-    yield { kind: 'local', ...file };
-  }
+  const options = { schema, folder: job.scratch, fileBytes: partBytes, flushEarly: staging?.store.isLocal };
+  for await (const file of writeFiles(groups, options)) yield { kind: 'local', ...file };
 }

@@ -25,7 +25,7 @@ export class ColumnReader {
       const width = widthOf(leaf.physical);
       this.fixed = { convert: converterFor(leaf), width, values: arena.bytes(rows * width) };
     }
-    this.definitions = arena.bytes(rows);
+    this.definitions = arena.bytes(rows).fill(0);
     this.starts = arena.integers(this.fixed ? blockRows : rows);
     this.lengths = arena.integers(this.fixed ? blockRows : rows);
   }
@@ -34,13 +34,12 @@ export class ColumnReader {
   readBlock(positions: Int32Array): void {
     const { view, definitions, starts, lengths, fixed, rows } = this;
     let found = fixed ? 0 : this.count;
-    for (let row = 0; row < positions.length; row++) {
-      const start = positions[row]! + 4;
-      const length = view.getInt32(start - 4);
-      if (length < 0) {
-        definitions[rows + row] = 0;
-        positions[row] = start;
-      } else {
+    for (let row = 0, end = positions.length; row < end; row++) {
+      const position = positions[row]!;
+      const length = view.getInt32(position);
+      const start = (position + 4) | 0;
+      if (length < 0) positions[row] = start;
+      else {
         definitions[rows + row] = 1;
         positions[row] = start + length;
         starts[found] = start;

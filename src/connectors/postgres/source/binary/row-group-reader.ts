@@ -51,12 +51,13 @@ export class RowGroupReader {
 
   async finish(): Promise<void> {
     await this.encodeRows();
-    for (const spent of [await this.encoding, this.buffer.cut()]) if (spent) freeMemory(spent.bytes.buffer);
+    for (const spent of [await this.encoding, this.buffer.cut()]) if (spent) freeMemory(spent.bytes);
   }
 
   private async receive(chunks: AsyncIterable<[Buffer]>, driver: (message: Buffer) => void): Promise<void> {
     for await (const [chunk] of chunks) {
       this.buffer.append(chunk);
+      if (chunk.length === chunk.buffer.byteLength) freeMemory(chunk);
       let state;
       while ((state = this.buffer.scan(driver)) === 'full') await this.encodeRows();
       if (state === 'done') return;

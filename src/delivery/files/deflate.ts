@@ -1,0 +1,40 @@
+import { availableParallelism } from 'node:os';
+import { promisify } from 'node:util';
+import { constants, deflateRaw } from 'node:zlib';
+import type { Piece } from './row-pieces.ts';
+
+export interface DeflatedPiece extends Piece {
+  readonly deflated: Buffer;
+}
+
+const usualLevel = 6;
+const quickerLevels = [2, 3, 4, 5];
+/** How much larger than at the usual level. That is about a tenth over `gzip -6`, which packs less tightly. */
+const maxGrowth = 1.13;
+const sampleBytes = 2 ** 18;
+const lanes = Math.min(2 * availableParallelism(), 8);
+
+/** Deflates pieces in parallel. Each ends on a byte, so that they join into one ordinary stream. */
+export async function* deflateAll(pieces: AsyncIterable<Piece>): AsyncGenerator<DeflatedPiece> {
+  const running: Promise<DeflatedPiece>[] = [];
+  let level: number | undefined;
+  for await (const piece of pieces) {
+    const { bytes } = piece;
+    if (bytes.length >= 4 * sampleBytes) level ??= await quickestLevel(bytes.subarray(0, sampleBytes));
+    running.push(deflate(bytes, level ?? usualLevel).then((deflated) => ({ ...piece, deflated })));
+    if (running.length >= lanes) yield* running.splice(0, 1);
+  }
+  yield* running;
+}
+
+/** What a low level loses goes by the rows: a few percent for most, but a half for those that are mostly NULL. */
+async function quickestLevel(sample: Buffer): Promise<number> {
+  const sizeAt = async (level: number): Promise<number> => (await deflate(sample, level)).length;
+  const [usual, ...sizes] = await Promise.all([sizeAt(usualLevel), ...quickerLevels.map(sizeAt)]);
+  return quickerLevels.find((_, index) => sizes[index]! <= usual * maxGrowth) ?? usualLevel;
+}
+
+function deflate(bytes: Buffer, level: number): Promise<Buffer> {
+  const chunkSize = bytes.length + constants.Z_DEFAULT_CHUNK;
+  return promisify(deflateRaw)(bytes, { level, chunkSize, memLevel: 9, finishFlush: constants.Z_SYNC_FLUSH });
+}
