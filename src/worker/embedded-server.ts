@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LugeError, messageOf } from '../model/errors.ts';
 import { withFileLock } from '../programs/file-lock.ts';
 import { isAlive } from '../programs/processes.ts';
 import { isServing, startServer, stopServer, type ServerProcess } from './temporal-process.ts';
@@ -21,8 +22,7 @@ export class EmbeddedServer {
 
   /** `meanwhile` is called if the server has to be started, once that is under way. */
   async join(meanwhile?: () => void): Promise<ServerProcess> {
-    await mkdir(this.users, { recursive: true });
-    await writeFile(join(this.folder, '.gitignore'), '*\n');
+    await this.makeFolder();
     return this.locked(async () => {
       await writeFile(join(this.users, this.user), '');
       return this.ensureServing(meanwhile);
@@ -65,6 +65,19 @@ export class EmbeddedServer {
 
   private get record(): string {
     return join(this.folder, 'temporal.json');
+  }
+
+  private async makeFolder(): Promise<void> {
+    try {
+      await mkdir(this.users, { recursive: true });
+      await writeFile(join(this.folder, '.gitignore'), '*\n');
+    } catch (error) {
+      throw new LugeError(
+        'access-denied',
+        `Temporal's state cannot be kept in ${this.folder}: ${messageOf(error)}.`,
+        "Let this user write in the config file's folder, or set TEMPORAL_ADDRESS to a server of your own.",
+      );
+    }
   }
 
   private locked<T>(work: () => Promise<T>): Promise<T> {

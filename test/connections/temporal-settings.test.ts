@@ -2,6 +2,7 @@ import { afterEach, expect, jest, test } from '@jest/globals';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { configuredServer } from '../../src/worker/configured-server.ts';
+import { Temporal } from '../../src/worker/temporal.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
 afterEach(() => void jest.restoreAllMocks());
@@ -50,3 +51,12 @@ test.each([
   expect(() => serverFor(env, toml)).toThrow(expect.objectContaining(refusal));
   expect(() => serverFor(env, toml)).not.toThrow('hunter2');
 });
+
+test('a folder that cannot hold the embedded server is refused at once', async () => {
+  const file = join(temporaryFolder(), 'luge.yaml');
+  writeFileSync(file, '');
+  await expect(Temporal.connect(file, { isPrivate: true })).rejects.toMatchObject({
+    code: 'access-denied',
+    message: expect.stringContaining(join(file, '.luge')),
+  });
+}, 5000);
