@@ -89,6 +89,10 @@ test('a running share is changed, paused, resumed, exported and removed', async 
   await up.printed(/Luge is running/);
   await up.printed(/"Delivered"/);
   expect(await luge.luge('status')).toMatch(/orders +idle +update-append +1 +2024-03-01 10:00:00/);
+  expect(await luge.run('status', 'acme', '--destination', 'nope')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Share "acme" has no destination "nope".'),
+  });
 
   luge.edit({ format: { type: 'json' } });
   expect(await luge.luge('apply', '--dry-run')).toMatch(

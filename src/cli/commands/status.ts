@@ -2,8 +2,9 @@ import { Session } from '../../client/session.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { mapConcurrently } from '../../model/concurrency.ts';
 import { LugeError } from '../../model/errors.ts';
-import { describeScope } from '../../model/share/addresses.ts';
+import type { Scope } from '../../model/share/addresses.ts';
 import { narrowStatus } from '../../model/share/narrow-status.ts';
+import type { ShareStatus } from '../../model/share/status.ts';
 import type { TargetOptions } from '../options.ts';
 import { print, printJson, visible } from '../output.ts';
 import { statusLines } from '../status-lines.ts';
@@ -23,13 +24,7 @@ export async function status(target: string | undefined, options: TargetOptions)
       const narrowed = narrowStatus(await share.status(), scope);
       return { ...narrowed, progress: await share.progress(scope, narrowed) };
     });
-    if (wanted && scope.table && shares[0]?.tables.length === 0) {
-      throw new LugeError(
-        'usage',
-        `There is no ${describeScope(wanted, scope)}.`,
-        `Run "luge status ${wanted}" to list its tables.`,
-      );
-    }
+    requireFound(shares, scope, wanted);
     const notApplied = wanted
       ? []
       : config.shares.map(({ name }) => name).filter((name) => !names.includes(name));
@@ -38,4 +33,16 @@ export async function status(target: string | undefined, options: TargetOptions)
     print(...notApplied.map((name) => `${visible(name)}  not running; "luge apply" starts it`));
     if (!hasWorker) print('No worker is running, so no schedule is being kept. "luge up" starts one.');
   });
+}
+
+/** A mistyped name would otherwise show nothing, which looks like nothing wrong. */
+function requireFound(narrowed: readonly ShareStatus[], scope: Scope, share: string): void {
+  for (const kind of ['table', 'destination'] as const) {
+    if (scope[kind] === undefined || narrowed.some((status) => status[`${kind}s`].length > 0)) continue;
+    throw new LugeError(
+      'usage',
+      `${share ? `Share "${share}" has no` : 'No running share has a'} ${kind} "${scope[kind]}".`,
+      'Run "luge status" to list the tables and destinations.',
+    );
+  }
 }

@@ -70,11 +70,10 @@ function summary({ verification, paused }: TableReport): string[] {
 }
 
 function outcomeOf(verification: Verification): string {
-  const { repaired, same, skipped } = verification.copies;
+  const { repaired, skipped } = verification.copies;
   if (!hasPassed(verification)) return 'failed';
   if (repaired) return 'repaired';
-  if (!skipped) return 'passed';
-  return same ? 'passed in part' : 'not compared';
+  return skipped ? 'passed in part' : 'passed';
 }
 
 function detailLines(share: string, { name: table, verification }: TableReport): string[] {

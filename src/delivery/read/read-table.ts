@@ -64,15 +64,13 @@ export async function tablesIn(root: Place): Promise<string[]> {
 
 export async function matchTable(root: Place, table: string): Promise<string> {
   const tables = await tablesIn(root);
+  const listed = tables.length > 0 ? `It has ${tables.slice(0, 20).join(', ')}. ` : '';
   return matchName(table, {
     among: tables,
     spellings: (name) => [name],
     code: 'table-not-found',
     missing: `${root.url} has no table`,
-    hint:
-      tables.length > 0
-        ? `It has ${tables.slice(0, 20).join(', ')}.`
-        : "ROOT is the folder that holds the tables' folders, such as out/acme.",
+    hint: `${listed}ROOT is the folder that holds the tables' folders, such as out/acme.`,
   });
 }
 
