@@ -1,7 +1,7 @@
 // The cap on a database's concurrent work, for the drivers that have no pool to do it.
 import { z } from 'zod';
+import { Slots } from '../programs/slots.ts';
 import type { OpenContext, Openers } from './connector.ts';
-import { Slots } from './slots.ts';
 import type { Source } from './source.ts';
 import type { Target } from './target.ts';
 
@@ -25,7 +25,10 @@ export function capped<Settings extends Capped>({ source, target }: Openers<Sett
 }
 
 function slotsFor(settings: Capped, { name }: OpenContext): Slots {
-  return new Slots(settings.maxConnections, name);
+  return new Slots(settings.maxConnections, {
+    waiting: `waiting for a free connection to ${name}`,
+    working: `querying ${name}`,
+  });
 }
 
 function cappedSource(source: Source, slots: Slots): Source {

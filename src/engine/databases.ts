@@ -1,12 +1,19 @@
 import { DuckDBInstance } from '@duckdb/node-api';
+import { availableParallelism } from 'node:os';
+import { parseSize } from '../model/quantities.ts';
 import { spillFolder } from './scratch.ts';
+
+const memory = process.env.LUGE_ENGINE_MEMORY ?? '512MB';
+/** DuckDB would start one for each core, and each needs over 100 MB that cannot spill. More memory buys more. */
+const threads = Math.min(availableParallelism(), Math.max(4, Math.floor(parseSize(memory) / 512e6) || 0));
 
 /** Settings for every DuckDB that Luge opens: it never fetches an extension, and spills past its limit. */
 export const duckdbSettings = {
   autoinstall_known_extensions: 'false',
   autoload_known_extensions: 'false',
   preserve_insertion_order: 'false',
-  memory_limit: process.env.LUGE_ENGINE_MEMORY ?? '512MB',
+  memory_limit: memory,
+  threads: String(threads),
 };
 
 /** Opening a database costs more than a small job does. One that has done a long job may hold much memory. */

@@ -139,3 +139,7 @@ export interface Marks {
 export function fileColumns({ method, columns }: Pick<Shape, 'method' | 'columns'>): readonly Column[] {
   return methods[method].keyed ? [...columns, deleteMark] : columns;
 }
+
+export function cursorColumns({ cursor, columns }: Shape): Column[] {
+  return cursor.flatMap((name) => columns.filter((column) => column.name === name));
+}

@@ -18,12 +18,7 @@ export function nextStep(
   policy: SharedTable['onSchemaChange'],
 ): Step {
   if (!last?.version) return { kind: 'first' };
-  if (last.shape.settings !== shape.settings) {
-    return {
-      kind: 'backfill',
-      reason: { kind: 'settings-changed', message: "The table's settings changed." },
-    };
-  }
+  if (last.shape.settings !== shape.settings) return { kind: 'backfill', reason: settingsChanged };
   const { increments } = methods[shape.method];
   const changes = columnChanges(last.shape.columns, shape.columns);
   if (changes.length === 0) return { kind: increments === 'none' ? 'refresh' : 'increment' };
@@ -43,3 +38,12 @@ export function firstReason(highest: number): VersionReason {
     ? { kind: 'adopted', message: `Luge took the folder over after version ${highest}.` }
     : { kind: 'first', message: 'The first delivery.' };
 }
+
+export const settingsChanged: VersionReason = {
+  kind: 'settings-changed',
+  message: "The table's settings changed.",
+};
+export const contentChanged: VersionReason = {
+  kind: 'content-changed',
+  message: "The table's content changed.",
+};

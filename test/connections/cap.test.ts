@@ -5,7 +5,7 @@ import { setImmediate } from 'node:timers/promises';
 import { capped } from '../../src/connectors/cap.ts';
 import { withDatabaseFile } from '../../src/connectors/duckdb/database-file.ts';
 import { connectors } from '../../src/connectors/registry.ts';
-import { Slots } from '../../src/connectors/slots.ts';
+import { Slots } from '../../src/programs/slots.ts';
 import { withJob } from '../../src/engine/scratch.ts';
 import { eventually } from '../support/eventually.ts';
 import { testShare } from '../support/test-share.ts';
@@ -33,7 +33,7 @@ test('work starts in order and never past the cap, whatever fails or is stopped'
   const fates = fc.array(fc.constantFrom('succeeds', 'fails', 'is stopped'), { maxLength: 12 });
   await fc.assert(
     fc.asyncProperty(fc.scheduler(), fc.integer({ min: 1, max: 4 }), fates, async (scheduler, cap, fates) => {
-      const slots = new Slots(cap, 'shop');
+      const slots = new Slots(cap, { waiting: 'waiting', working: 'working' });
       const started: number[] = [];
       let [running, most] = [0, 0];
       const run = (fate, index) => {

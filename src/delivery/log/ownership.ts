@@ -23,3 +23,9 @@ export async function foreignVersion({ files }: TableFolder, adopt = false): Pro
     'Set "adopt: true" to go on above them and leave them as they are, or deliver to another folder.',
   );
 }
+
+/** For an attempt that has lost its entry to others again and again. */
+export function contested({ files }: TableFolder): LugeError {
+  const message = `Something else keeps delivering to ${files.url}.`;
+  return new LugeError('unavailable', message, 'Check that the share runs on one Temporal server only.');
+}

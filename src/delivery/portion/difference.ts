@@ -4,7 +4,7 @@ import { keep } from '../../engine/keep.ts';
 import { contentDigest } from '../../engine/row-hash.ts';
 import { identifier, nameList, noRows, sameValues, sqlType } from '../../engine/sql.ts';
 import { deleteMark } from '../../model/column.ts';
-import type { Shape } from '../../model/manifest.ts';
+import { cursorColumns, type Shape } from '../../model/manifest.ts';
 import { methods } from '../../model/method.ts';
 import { hashCounts, unseen } from '../sync/select-rows.ts';
 
@@ -57,7 +57,7 @@ export function matching(
 
 /** Readers that go by the highest cursor would pass over such a row. */
 async function lowersCursor(engine: Engine, before: string, added: string, shape: Shape): Promise<boolean> {
-  const cursor = shape.cursor.flatMap((name) => shape.columns.filter((column) => column.name === name));
+  const cursor = cursorColumns(shape);
   if (cursor.length === 0) return false;
   const both = `SELECT *, true AS _luge_new FROM (${added})
     UNION ALL SELECT *, false FROM (${matching(before, 'SEMI', added, shape.key)})`;

@@ -5,6 +5,7 @@ import { deleteMark } from '../../model/column.ts';
 import { isLugeError } from '../../model/errors.ts';
 import type { Manifest, Shape, VersionReason } from '../../model/manifest.ts';
 import { methods } from '../../model/method.ts';
+import { contentChanged, settingsChanged } from '../../model/next-step.ts';
 import { sameSettings } from '../../model/settings/changes.ts';
 import { fileFormat, sizesSuit } from '../../model/settings/format.ts';
 import { readEntries, readEntry } from '../log/read-log.ts';
@@ -40,9 +41,9 @@ export interface Gap {
 const reasons = {
   first: { kind: 'first', message: 'The first delivery.' },
   requested: { kind: 'requested', message: 'A backfill was requested.' },
-  settings: { kind: 'settings-changed', message: "The table's settings changed." },
+  settings: settingsChanged,
   lost: { kind: 'history-lost', message: 'The sender could not go on from the last delivery.' },
-  content: { kind: 'content-changed', message: "The table's content changed." },
+  content: contentChanged,
 } as const;
 
 export async function nextParcel(engine: Engine, gap: Gap): Promise<Parcel> {

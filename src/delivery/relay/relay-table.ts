@@ -1,6 +1,5 @@
 import { Engine } from '../../engine/engine.ts';
 import { withJob } from '../../engine/scratch.ts';
-import { LugeError } from '../../model/errors.ts';
 import type { Job } from '../../model/job.ts';
 import type { Manifest, VersionReason } from '../../model/manifest.ts';
 import { firstReason } from '../../model/next-step.ts';
@@ -8,6 +7,7 @@ import type { Followed } from '../../model/outcomes.ts';
 import { sameSettings } from '../../model/settings/changes.ts';
 import { deliveredName } from '../../model/settings/destination.ts';
 import { Attempt } from '../log/attempt.ts';
+import { contested } from '../log/ownership.ts';
 import { settledEntry } from '../log/publish.ts';
 import { readHead } from '../log/read-log.ts';
 import { lastComplete } from '../read/last-complete.ts';
@@ -34,8 +34,7 @@ export async function relayTable(recipient: Recipient, job: Job, backfill?: stri
     totals.rows += step.delivery?.rows ?? 0;
     if (step.isLast) return { kind: 'followed', ...totals, warnings: [], recoveries: [] };
   }
-  const message = `Something else keeps delivering to ${recipient.folder.files.url}.`;
-  throw new LugeError('unavailable', message, 'Check that the share runs on one Temporal server only.');
+  throw contested(recipient.folder);
 }
 
 /** What lies between a recipient's entry `last` and the share's log. Undefined where nothing does. */

@@ -1,16 +1,16 @@
 import type { Connections } from '../../connections/connections.ts';
 import type { ReadPlan, RowReader, Source } from '../../connectors/source.ts';
 import { Engine } from '../../engine/engine.ts';
-import { isLugeError, LugeError } from '../../model/errors.ts';
+import { isLugeError } from '../../model/errors.ts';
 import type { Job } from '../../model/job.ts';
 import type { Manifest, VersionReason } from '../../model/manifest.ts';
 import { methods } from '../../model/method.ts';
 import { tableState, type Change } from '../../model/next-manifest.ts';
-import { firstReason, nextStep, type Step } from '../../model/next-step.ts';
+import { contentChanged, firstReason, nextStep, type Step } from '../../model/next-step.ts';
 import type { BackfillRequest, NeedsBackfill, Synced, SyncOutcome } from '../../model/outcomes.ts';
 import type { SharedTable } from '../../model/settings/shared-table.ts';
 import { Attempt } from '../log/attempt.ts';
-import { foreignVersion, requireOwner } from '../log/ownership.ts';
+import { contested, foreignVersion, requireOwner } from '../log/ownership.ts';
 import { settledEntry } from '../log/publish.ts';
 import { readHead } from '../log/read-log.ts';
 import { openTableFolder, type TableFolder } from '../place.ts';
@@ -56,8 +56,7 @@ export async function runSync(task: SyncTask, job: Job): Promise<SyncOutcome> {
     earlier = earlier ? together(earlier, synced) : synced;
     if (!resumed || (await isCurrent(task, job))) return earlier;
   }
-  const message = `Something else keeps delivering to ${task.folder.files.url}.`;
-  throw new LugeError('unavailable', message, 'Check that the share runs on one Temporal server only.');
+  throw contested(task.folder);
 }
 
 function together(first: Synced, second: Synced): Synced {
@@ -163,6 +162,6 @@ function needsBackfill({ table, settings }: ReadPlan, reason: VersionReason): Ne
 
 function reasonFor(step: Step, highest: number): VersionReason {
   if (step.kind === 'backfill') return step.reason;
-  if (step.kind === 'refresh') return { kind: 'content-changed', message: "The table's content changed." };
+  if (step.kind === 'refresh') return contentChanged;
   return firstReason(highest);
 }

@@ -6,8 +6,8 @@ export class Slots {
 
   constructor(
     private free: number,
-    /** The connection's name, for progress. */
-    private readonly name: string,
+    /** What a job that has to wait reports meanwhile, and then. */
+    private readonly steps: { readonly waiting: string; readonly working: string },
   ) {}
 
   async use<T>(job: Job | undefined, work: () => Promise<T>): Promise<T> {
@@ -23,7 +23,7 @@ export class Slots {
   async take(job?: Job): Promise<void> {
     job?.signal.throwIfAborted();
     if (this.free > 0) return void this.free--;
-    job?.report({ step: `waiting for a free connection to ${this.name}` });
+    job?.report({ step: this.steps.waiting });
     await new Promise<void>((resolve, reject) => {
       const start = (): void => {
         job?.signal.removeEventListener('abort', giveUp);
@@ -36,7 +36,7 @@ export class Slots {
       job?.signal.addEventListener('abort', giveUp, { once: true });
       this.waiting.add(start);
     });
-    job?.report({ step: `querying ${this.name}` });
+    job?.report({ step: this.steps.working });
   }
 
   release(): void {
