@@ -101,7 +101,7 @@ export function merge(database: 'DuckDB' | 'Postgres', history: History): Job {
   return {
     title: `Merge a tenth of the rows into ${database}, ${history}`,
     baseline: 'bare SQL from a file',
-    target: 1.5,
+    target: 1.3,
     async prepare(bench) {
       const table = await bench.newTable('orders');
       const folder = bench.folder();

@@ -1,6 +1,7 @@
+import { spawn } from 'node:child_process';
 import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { createGunzip, createGzip } from 'node:zlib';
+import { createGunzip } from 'node:zlib';
 import { formatSize } from '../../src/model/quantities.ts';
 import { folderSync } from '../folder-sync.ts';
 import type { Job } from '../job.ts';
@@ -33,11 +34,10 @@ async function sizeAgainstGzip(folder: string): Promise<string> {
   let [ours, theirs] = [0, 0];
   for (const file of names.map((name) => join(folder, name))) {
     ours += statSync(file).size;
-    const recompressed = createReadStream(file)
-      .pipe(createGunzip())
-      .pipe(createGzip({ level: 6 }));
-    for await (const chunk of recompressed) theirs += chunk.length;
+    const gzip = spawn('gzip', ['-6']);
+    createReadStream(file).pipe(createGunzip()).pipe(gzip.stdin);
+    for await (const chunk of gzip.stdout) theirs += chunk.length;
   }
   const verdict = ours <= 1.1 * theirs ? 'met' : 'MISSED';
-  return `${formatSize(ours)}, ${(ours / theirs).toFixed(3)}× the size at gzip's level 6; target 1.1× ${verdict}`;
+  return `${formatSize(ours)}, ${(ours / theirs).toFixed(3)}× the size from gzip -6; target 1.1× ${verdict}`;
 }

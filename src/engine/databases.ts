@@ -40,8 +40,6 @@ function openEmpty(): Promise<DuckDBInstance> {
     ...duckdbSettings,
     temp_directory: spillFolder(),
     enable_external_file_cache: 'false',
-    // What it writes is scratch. A store flushes the files that it keeps.
-    fsync_mode: 'NONE',
   });
 }
 

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { execFileSync } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
@@ -91,4 +92,41 @@ test('success files can be turned off', async () => {
   await share.sync();
   expect(share.files('t')).toEqual([expect.stringMatching(/\.parquet$/)]);
   expect(await share.read()).toEqual([['1']]);
+});
+
+test.each(['csv', 'json'])('%s of mostly NULLs is within a tenth of its size at gzip -6', async (type) => {
+  const columns = Array.from(
+    { length: 60 },
+    (_, n) => `CASE WHEN hash(range, ${n}) % 20 = 0 THEN range END AS c${n}`,
+  );
+  const share = await sharedTable(
+    `CREATE TABLE t AS SELECT ${columns} FROM range(20000)`,
+    {},
+    { format: { type } },
+  );
+  await share.sync();
+  const file = readFileSync(parts(share)[0]);
+  expect(file.length / execFileSync('gzip', ['-6'], { input: gunzipSync(file) }).length).toBeLessThan(1.1);
+});
+
+test.each(['csv', 'json'])('times with a zone are spelled in %s as DuckDB spells them', async (type) => {
+  const edges = [-1n, 0n, 253402300799999999n, 253402300800000000n, 253402300800000001n];
+  const times = [
+    ...edges,
+    ...fc.sample(fc.bigInt(-(10n ** 17n), 3n * 10n ** 17n), { seed: 3, numRuns: 200 }),
+  ];
+  const values = [...times.map((time) => `(make_timestamptz(${time}))`), `('infinity')`, `('-infinity')`];
+  const create = `CREATE TABLE t AS SELECT a::TIMESTAMPTZ AS a, a::TIMESTAMPTZ::TEXT AS b FROM (VALUES ${values}) v(a)`;
+  const share = await sharedTable(`SET TimeZone = 'UTC'; ${create}`, {}, { format: { type } });
+  await share.sync();
+  const lines = gunzipSync(readFileSync(parts(share)[0]))
+    .toString()
+    .trim()
+    .split('\n');
+  const rows =
+    type === 'csv'
+      ? lines.slice(1).map((line) => line.split(','))
+      : lines.map((line) => Object.values(JSON.parse(line)));
+  expect(rows).toHaveLength(values.length);
+  expect(rows.map(([time]) => time)).toEqual(rows.map(([, text]) => text));
 });

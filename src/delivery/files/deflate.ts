@@ -35,6 +35,6 @@ async function quickestLevel(sample: Buffer): Promise<number> {
 }
 
 function deflate(bytes: Buffer, level: number): Promise<Buffer> {
-  const chunkSize = bytes.length + constants.Z_DEFAULT_CHUNK;
+  const chunkSize = (bytes.length >> 2) + constants.Z_DEFAULT_CHUNK;
   return promisify(deflateRaw)(bytes, { level, chunkSize, memLevel: 9, finishFlush: constants.Z_SYNC_FLUSH });
 }

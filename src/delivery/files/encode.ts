@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { open, rm } from 'node:fs/promises';
 import type { Engine } from '../../engine/engine.ts';
 import { literal, mapColumns, nameList } from '../../engine/sql.ts';
 import { isFreeText, toCsvValue, toJsonLine } from '../../engine/text-values.ts';
@@ -40,7 +40,17 @@ export async function writeText(
     format.type === 'csv'
       ? [mapColumns(columns, toCsvValue), csvOptions(columns, format)]
       : [toJsonLine(columns), bareLines];
-  await engine.run(`COPY (SELECT ${values} FROM (${query})) TO ${literal(file)} (${options.join(', ')})`);
+  // DuckDB truncates its new file, and ext4 then sends all that it holds to the disk when it is first closed.
+  const closeEarly = setTimeout(
+    () =>
+      void open(file)
+        .then((handle) => handle.close())
+        .catch(() => {}),
+    200,
+  );
+  await engine
+    .run(`COPY (SELECT ${values} FROM (${query})) TO ${literal(file)} (${options.join(', ')})`)
+    .finally(() => clearTimeout(closeEarly));
   return file;
 }
 

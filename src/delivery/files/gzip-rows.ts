@@ -2,9 +2,8 @@ import { crc32 } from 'node:zlib';
 import { GrowingFile } from '../../engine/growing-file.ts';
 import type { WrittenFile } from '../../engine/write-parquet.ts';
 import type { FileFormat } from '../../model/settings/format.ts';
-import { freeMemory } from '../../programs/free-memory.ts';
 import { deflateAll, type DeflatedPiece } from './deflate.ts';
-import { rowPieces } from './row-pieces.ts';
+import { rowPieces, type Piece } from './row-pieces.ts';
 
 /** DuckDB's readers take rows of this many bytes without being told. */
 export const ordinaryRowBytes = 1_000_000;
@@ -19,10 +18,11 @@ export async function gzipRows(
   signal: AbortSignal,
 ): Promise<WrittenFile[]> {
   const written: WrittenFile[] = [];
+  const spent: Piece[] = [];
   let header: DeflatedPiece | undefined;
   let file = await GzipFile.create(`${plain}-0`);
   try {
-    for await (const piece of deflateAll(rowPieces(plain, format, Math.min(pieceBytes, fileBytes)))) {
+    for await (const piece of deflateAll(rowPieces(plain, format, Math.min(pieceBytes, fileBytes), spent))) {
       signal.throwIfAborted();
       if (format.type === 'csv' && !header) {
         header = { ...piece, rows: 0 };
@@ -35,7 +35,7 @@ export async function gzipRows(
         if (header) await file.add(header);
       }
       await file.add(piece);
-      [piece.bytes, piece.deflated].forEach(freeMemory);
+      spent.push(piece);
     }
     return [...written, await file.finish()];
   } finally {

@@ -12,17 +12,23 @@ const newline = 0x0a;
 const quote = 0x22;
 const backslash = 0x5c;
 
-/** Cuts a file that DuckDB wrote into pieces of about `pieceBytes`. A CSV's header is a piece by itself. */
+/**
+ * Cuts a file that DuckDB wrote into pieces of about `pieceBytes`. A CSV's header is a piece by itself.
+ * The caller adds to `spent` the pieces that it is done with, and their memory is used again.
+ */
 export async function* rowPieces(
   file: string,
   format: FileFormat,
   pieceBytes: number,
+  spent: Piece[],
 ): AsyncGenerator<Piece> {
   const handle = await open(file);
   try {
     const { size } = await handle.stat();
     for (let offset = 0, room = pieceBytes + 4096; offset < size;) {
-      const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafeSlow(room), 0, room, offset);
+      const spare = spent.pop()?.bytes.buffer;
+      const memory = spare?.byteLength === room ? Buffer.from(spare) : Buffer.allocUnsafeSlow(room);
+      const { buffer, bytesRead } = await handle.read(memory, 0, room, offset);
       const isHeader = offset === 0 && format.type === 'csv';
       const piece = leadingRows(buffer.subarray(0, bytesRead), format, isHeader ? 1 : pieceBytes);
       if (piece.rows === 0 && offset + bytesRead === size)

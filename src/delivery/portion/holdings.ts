@@ -48,7 +48,7 @@ export class Holdings {
     const { engine } = this;
     const { folder, from, to } = this.stretch;
     const file = await this.place.at(this.nameAt(from)).download(engine.job).catch(unlessMissing);
-    if (file) return keep(engine, `SELECT ${castList(this.columns)} FROM ${readParquet([file])}`);
+    if (file) return `SELECT ${castList(this.columns)} FROM ${readParquet([file])}`;
     const rows = await stateAt(engine, folder, { ...from, shape: to.shape });
     return keep(
       engine,
