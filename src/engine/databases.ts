@@ -20,19 +20,34 @@ export const duckdbSettings = {
 const reuse = { most: 4, afterJobsOfMs: 1000 };
 const spare: DuckDBInstance[] = [];
 
-/** Lends `work` a database in memory that holds nothing. */
-export async function withEmptyDatabase<T>(work: (instance: DuckDBInstance) => Promise<T>): Promise<T> {
+interface Loan {
+  readonly instance: DuckDBInstance;
+  /** Closes it, unless it is fit to be lent again. */
+  readonly giveBack: () => Promise<void>;
+}
+
+/** A database in memory that holds nothing. */
+export async function borrowEmptyDatabase(): Promise<Loan> {
   const instance = spare.pop() ?? (await openEmpty());
   const startedAt = Date.now();
-  let isReusable = false;
-  try {
-    const result = await work(instance);
-    isReusable = Date.now() - startedAt < reuse.afterJobsOfMs && (await isUntouched(instance));
-    return result;
-  } finally {
+  const giveBack = async (): Promise<void> => {
+    const isReusable =
+      Date.now() - startedAt < reuse.afterJobsOfMs && (await isUntouched(instance).catch(() => false));
     if (isReusable && spare.length < reuse.most) spare.push(instance);
     else instance.closeSync();
-  }
+  };
+  return { instance, giveBack };
+}
+
+/** Lends `work` an empty database. One in which work has failed is not lent again. */
+export async function withEmptyDatabase<T>(work: (instance: DuckDBInstance) => Promise<T>): Promise<T> {
+  const { instance, giveBack } = await borrowEmptyDatabase();
+  const result = await work(instance).catch((error: unknown) => {
+    instance.closeSync();
+    throw error;
+  });
+  await giveBack();
+  return result;
 }
 
 function openEmpty(): Promise<DuckDBInstance> {

@@ -1,8 +1,10 @@
 import { expect, test } from '@jest/globals';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { sharedTable } from '../delivery/shop.ts';
 import { duckdbFile } from '../support/duckdb.ts';
+import { temporaryFolder } from '../support/temporary-folder.ts';
 import { sorted, testShare } from '../support/test-share.ts';
 import { describeSource } from './conformance.ts';
 import { sharedInEveryFormat } from './cursor-scenarios.ts';
@@ -93,4 +95,29 @@ test('a file that another program has open is waited for', async () => {
   };
   expect((await share.attempt('t', undefined, { report })).delivered.rows).toBe(1);
   expect(steps[0]).toBe('waiting for the lock on shop.duckdb');
+});
+
+test('another program can write to a file as soon as a read has ended, or failed', async () => {
+  const database = duckdbFile();
+  await database.query(
+    `CREATE TABLE t AS SELECT 1 AS id; CREATE VIEW bad AS SELECT ('x' || id)::INT AS id FROM t`,
+  );
+  const share = testShare({ source: database.connection }, { tables: { t: {}, bad: {} } });
+  await share.attempt('t');
+  await expect(share.attempt('bad')).rejects.toThrow();
+  const script = `require('@duckdb/node-api').DuckDBInstance.create(process.argv[1])
+    .then((db) => db.connect()).then((session) => session.run('INSERT INTO t VALUES (2)'))`;
+  execFileSync(process.execPath, ['-e', script, database.path]);
+  expect((await share.attempt('t')).delivered.rows).toBe(2);
+});
+
+test.each([
+  ['memory.duckdb', 'sales'],
+  ['shop.duckdb', 'memory'],
+])('a view is read in the file %s, from its schema %s', async (name, schema) => {
+  const database = duckdbFile(join(temporaryFolder(), name));
+  await database.query(`CREATE SCHEMA ${schema}; CREATE TABLE ${schema}.t AS SELECT 1 AS id;
+    CREATE VIEW v AS FROM ${schema}.t`);
+  const share = testShare({ source: database.connection }, { tables: { v: {} } });
+  expect((await share.attempt('v')).delivered.rows).toBe(1);
 });

@@ -1,19 +1,18 @@
-import { DuckDBInstance } from '@duckdb/node-api';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { duckdbSettings } from '../../engine/databases.ts';
 import { Engine } from '../../engine/engine.ts';
-import { spillFolder } from '../../engine/scratch.ts';
+import { identifier } from '../../engine/sql.ts';
 import { LugeError, messageOf } from '../../model/errors.ts';
 import type { Job } from '../../model/job.ts';
-
-type Mode = 'read' | 'write';
+import { openFile, type Mode, type OpenFile } from './open-file.ts';
 
 interface Holder {
   readonly mode: Mode;
-  readonly instance: Promise<DuckDBInstance>;
+  readonly file: Promise<OpenFile>;
   users: number;
+  /** Set when the last user has left. Closing gives up the process's lock, so nobody may open the file meanwhile. */
+  closed?: Promise<unknown>;
 }
 
 /** File locks belong to a process, so jobs of this one that use a file at once must share one instance. */
@@ -30,9 +29,10 @@ export async function withDatabaseFile<T>(
 ): Promise<T> {
   const path = realPath(given);
   const holder = await hold(path, mode, job);
-  const instance = await holder.instance;
+  const file = await holder.file;
   try {
-    return await Engine.on(instance, job, async (engine) => {
+    return await Engine.on(file.instance, job, async (engine) => {
+      if (file.attachedAs) await engine.run(`USE ${identifier(file.attachedAs)}.main`);
       const result = await work(engine);
       // Closing would do this, but on the main thread, where it holds up every heartbeat.
       if (holder.mode === 'write' && holder.users === 1 && existsSync(`${path}.wal`))
@@ -41,8 +41,8 @@ export async function withDatabaseFile<T>(
     });
   } finally {
     if (--holder.users === 0) {
-      holders.delete(path);
-      instance.closeSync();
+      holder.closed = file.close().finally(() => holders.delete(path));
+      await holder.closed;
     }
   }
 }
@@ -76,12 +76,13 @@ async function hold(path: string, mode: Mode, job: Job): Promise<Holder> {
 }
 
 async function tryToHold(path: string, mode: Mode): Promise<Holder | undefined> {
-  const holder = holders.get(path) ?? { mode, instance: open(path, mode), users: 0 };
+  while (holders.get(path)?.closed) await holders.get(path)?.closed;
+  const holder = holders.get(path) ?? { mode, file: openFile(path, mode), users: 0 };
   if (holder.mode === 'read' && mode === 'write') return undefined;
   holders.set(path, holder);
   holder.users++;
   try {
-    await holder.instance;
+    await holder.file;
     return holder;
   } catch (error) {
     if (holders.get(path) === holder) holders.delete(path);
@@ -90,12 +91,4 @@ async function tryToHold(path: string, mode: Mode): Promise<Holder | undefined> 
       'Check that "path" names a DuckDB file, in a folder that exists and that the worker may use.';
     throw new LugeError('config-invalid', `Could not open ${path}: ${messageOf(error)}`, hint);
   }
-}
-
-function open(path: string, mode: Mode): Promise<DuckDBInstance> {
-  return DuckDBInstance.create(path, {
-    ...duckdbSettings,
-    access_mode: mode === 'read' ? 'READ_ONLY' : 'READ_WRITE',
-    temp_directory: spillFolder(),
-  });
 }
