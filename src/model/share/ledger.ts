@@ -12,7 +12,7 @@ import { briefedLanes, briefsOf } from './briefs.ts';
 import type { Chores } from './chores.ts';
 import { Lanes } from './lanes.ts';
 import { fitted, jsonBytes, payloadBytes } from './payload.ts';
-import type { CarriedState, DestinationRecord, Lane, Probe } from './state.ts';
+import type { Ask, CarriedState, DestinationRecord, Lane, Probe } from './state.ts';
 
 /** All that a running share knows and wants. It decides what is to be done, and the workflow does it. */
 export class Ledger {
@@ -201,13 +201,10 @@ export class Ledger {
     if (probes.some((probe) => probe.ticket <= ticket && feeds({ ...probe, table: scope.table }, scope)))
       return false;
     for (const [table, asked] of this.removals) if (asked <= ticket && feeds({ table }, scope)) return false;
-    for (const lane of this.lanes) {
-      if (
-        Math.min(lane.ask?.ticket ?? Infinity, lane.run?.ticket ?? Infinity) <= ticket &&
-        feeds(lane, scope)
-      )
-        return false;
-    }
+    // This runs often over every lane, and in a workflow's sandbox a global such as Math is slow to reach.
+    const isAwaited = (work?: Ask): boolean => work !== undefined && work.ticket <= ticket;
+    for (const lane of this.lanes)
+      if ((isAwaited(lane.ask) || isAwaited(lane.run)) && feeds(lane, scope)) return false;
     return true;
   }
 

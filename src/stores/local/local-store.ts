@@ -60,8 +60,9 @@ export class LocalStore implements Store {
     signal?.throwIfAborted();
     await this.at(path, async (location) => {
       await access(location, constants.R_OK);
-      await rm(file, { force: true });
-      await symlink(location, file);
+      await symlink(location, file).catch(() =>
+        rm(file, { force: true }).then(() => symlink(location, file)),
+      );
     });
   }
 
