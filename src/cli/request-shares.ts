@@ -37,7 +37,7 @@ export async function requestOfShares(
 ): Promise<void> {
   const config = await loadConfig(options.config);
   const { share: wanted, scope } = parseTarget(target ?? '', options.destination);
-  await Session.use(config, { willWork: true }, async (session) => {
+  await Session.use(config, {}, async (session) => {
     const { client } = session;
     const isElsewhere =
       wanted &&
@@ -50,7 +50,7 @@ export async function requestOfShares(
     const shares = having.length > 0 ? having : inFile;
     const names = isElsewhere ? [wanted] : shares.map(({ name }) => name);
 
-    await session.needWorker('work');
+    await session.needWorker('work', shares);
     if (await session.workersAreOutdated()) process.stderr.write(`${warningLine(outdated)}\n`);
     await applyShares(session, shares, options);
     const results = await withProgress(

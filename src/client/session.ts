@@ -1,13 +1,9 @@
 import type { Config } from '../config/load-config.ts';
 import { Connections } from '../connections/connections.ts';
+import type { Share } from '../model/settings/share.ts';
 import { Temporal, type ConnectOptions } from '../worker/temporal.ts';
 import type { RunningWorker, WorkerOptions } from '../worker/worker.ts';
 import type { LugeClient } from './luge-client.ts';
-
-interface SessionOptions extends Omit<ConnectOptions, 'whileStarting'> {
-  /** Whether a worker of its own would run activities, so that they are worth loading early. */
-  readonly willWork?: boolean;
-}
 
 /** What one command holds while it runs: Temporal, the file's connections, and a worker where it needs one. */
 export class Session {
@@ -26,12 +22,11 @@ export class Session {
   /** Runs `work`, and leaves nothing running. */
   static async use<T>(
     config: Config,
-    { willWork, ...options }: SessionOptions,
+    options: ConnectOptions,
     work: (session: Session) => Promise<T>,
   ): Promise<T> {
     // Where no server was running there is no worker either, so this process will need its own.
-    const whileStarting = (): void =>
-      void Promise.allSettled([import('../worker/worker.ts'), willWork && import('../activities/index.ts')]);
+    const whileStarting = (): void => void import('../worker/worker.ts').catch(() => {});
     const temporal = await Temporal.connect(config.directory, { ...options, whileStarting });
     const { LugeClient } = await import('./luge-client.ts');
     const session = new Session(config, temporal, new LugeClient(temporal));
@@ -50,12 +45,13 @@ export class Session {
   }
 
   /** Stands in for a worker until the session ends, if none is running or once the last one stops. */
-  async needWorker(purpose: 'answers' | 'work'): Promise<void> {
+  async needWorker(purpose: 'answers' | 'work', shares: readonly Share[] = []): Promise<void> {
     const check = async (): Promise<void> => {
       if (this.worker || (await this.temporal.hasWorker()) || !this.standby) return;
       await this.startWorker({
         isLasting: false,
         connections: purpose === 'work' ? this.connections : undefined,
+        sources: shares.flatMap(({ source, store }) => (store === undefined ? [] : source)),
       });
     };
     this.standby = setInterval(() => void check().catch(() => {}), 2000).unref();
@@ -70,8 +66,12 @@ export class Session {
   }
 
   private async close(): Promise<void> {
+    const isStandingIn = this.standby !== undefined && this.worker !== undefined;
     clearInterval(this.standby);
     this.standby = undefined;
+    // A task that Temporal hands to a worker as it stops is lost, and holds up the next command for ten seconds.
+    if (isStandingIn)
+      await Promise.all(this.config.shares.map(({ name }) => this.client.share(name).settle()));
     await this.worker?.then((worker) => worker.stop()).catch(() => {});
     await Promise.all([this.connections.close(), this.temporal.close()]);
   }

@@ -137,6 +137,14 @@ export class ShareClient {
     return [...probes.map((probe) => ({ ...probe, table: '*' })), ...running];
   }
 
+  /** Waits a moment for the share to have nothing in hand for a worker. It never fails. */
+  async settle(): Promise<void> {
+    const poll = async (): Promise<void> => {
+      while ((await this.handle.describe()).raw.pendingWorkflowTask) await setTimeout(10);
+    };
+    await this.temporal.client.withDeadline(Date.now() + 1000, poll).catch(() => {});
+  }
+
   private async activitiesOf(workflowId: string): Promise<Omit<LaneProgress, 'table'>[]> {
     const described = await this.temporal.client.workflow
       .getHandle(workflowId)

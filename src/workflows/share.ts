@@ -4,6 +4,7 @@ import {
   continueAsNew,
   isCancellation,
   CancellationScope,
+  patched,
   workflowInfo,
 } from '@temporalio/workflow';
 import { LugeError } from '../model/errors.ts';
@@ -25,8 +26,9 @@ export async function runShare(input: unknown, carried?: CarriedState): Promise<
   );
   const dispatcher = new Dispatcher(ledger);
   handleMessages(ledger, dispatcher);
+  const isBrief = patched('brief-histories');
   try {
-    await dispatcher.runUntil(() => isHistoryLong(ledger.share));
+    await dispatcher.runUntil(() => isHistoryLong(ledger.share, isBrief));
     await condition(allHandlersFinished);
   } catch (error) {
     if (!isCancellation(error)) throw error;
@@ -48,7 +50,10 @@ function checked(input: unknown): Share {
 }
 
 /** Far sooner than Temporal needs, as every one-shot command replays the history. */
-function isHistoryLong({ tables }: Share): boolean {
+function isHistoryLong({ tables }: Share, isBrief: boolean): boolean {
   const { historyLength, continueAsNewSuggested } = workflowInfo();
-  return continueAsNewSuggested || historyLength > 300 + Object.keys(tables).length;
+  const count = Object.keys(tables).length;
+  return (
+    continueAsNewSuggested || historyLength > 300 + count || (isBrief && historyLength > 120 + 3 * count)
+  );
 }
