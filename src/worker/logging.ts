@@ -24,8 +24,10 @@ export function installRuntime(logger: Logger): void {
     { taskToken, error, ...meta }: Record<string, unknown> = {},
   ): void => {
     // What the SDK finds worth telling, such as each change of a worker's state, is detail here.
+    // So is a workflow's failure, which repeats its activity's without the code.
     const isChatter =
-      meta.sdkComponent === 'worker' && (level === 'INFO' || message.startsWith('No workflows registered'));
+      meta.sdkComponent === 'worker' &&
+      (level === 'INFO' || /^(No workflows registered|Workflow failed$)/.test(message));
     // As JSON, an Error would lose its message.
     const fields = { ...meta, error: error instanceof Error ? failureIn(error) : error };
     logger[isChatter ? 'debug' : (level.toLowerCase() as Level)](fields, message);
