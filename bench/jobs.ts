@@ -33,6 +33,7 @@ export const jobs: Readonly<Record<string, Job>> = {
   view: postgresToParquet('joined'),
   adbc: peer('adbc'),
   dlt: peer('dlt'),
+  'dlt-adbc': peer('dlt-adbc'),
   'nothing-new': smallSync(0, 3),
   'few-new': smallSync(1000, 8),
   'ten-times': tenTimes,

@@ -16,11 +16,16 @@ const peers = {
     modules: ['dlt', 'pyarrow', 'sqlalchemy', 'psycopg2'],
     files: 'out/*/orders/*.parquet',
   },
+  'dlt-adbc': {
+    baseline: 'dlt with ADBC',
+    modules: ['dlt', 'pyarrow', 'adbc_driver_postgresql'],
+    files: 'out/*/orders/*.parquet',
+  },
 };
 
 export function peer(name: keyof typeof peers): Job {
   const { baseline, modules, files } = peers[name];
-  const script = fileURLToPath(new URL(`../peers/${name}_script.py`, import.meta.url));
+  const script = fileURLToPath(new URL(`../peers/${name}-script.py`, import.meta.url));
   const isMissing = (module: string): boolean =>
     spawnSync(python, ['-c', `import importlib.util as u; exit(not u.find_spec('${module}'))`]).status !== 0;
   return {

@@ -104,11 +104,14 @@ function addressOf({ port }: { port: number }): string {
   return `127.0.0.1:${port}`;
 }
 
+/** As for Temporal's other clients. One page of a large share's history can pass gRPC's usual 4 MiB. */
+const channelArgs = { 'grpc.max_receive_message_length': 128 * 2 ** 20 };
+
 /** The SDK is not imported sooner, so that a server which has to be started does not wait for it. */
 async function reach({ connectionOptions: options, namespace }: ClientConnectConfig): Promise<Client> {
   const { Client, Connection } = await import('@temporalio/client');
   try {
-    return new Client({ connection: await Connection.connect(options), namespace });
+    return new Client({ connection: await Connection.connect({ ...options, channelArgs }), namespace });
   } catch (error) {
     const message = `Could not reach the Temporal server at ${options.address}: ${messageOf(error)}.`;
     throw new LugeError(

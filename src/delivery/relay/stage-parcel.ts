@@ -1,5 +1,4 @@
 import type { Engine } from '../../engine/engine.ts';
-import type { WrittenFile } from '../../engine/write-parquet.ts';
 import { mapConcurrently } from '../../model/concurrency.ts';
 import {
   cursorColumns,
@@ -8,14 +7,13 @@ import {
   type Shape,
   type StagedFile,
 } from '../../model/manifest.ts';
-import { Slots } from '../../programs/slots.ts';
 import { decode } from '../files/decode.ts';
 import { encode } from '../files/encode.ts';
 import type { Attempt } from '../log/attempt.ts';
-import type { TableFolder } from '../place.ts';
 import { nextBookmark } from '../sync/marks.ts';
 import type { Parcel } from './next-parcel.ts';
 import type { Recipient } from './recipient.ts';
+import { inTurn } from './turns.ts';
 
 export interface Staging {
   readonly recipient: Recipient;
@@ -38,9 +36,12 @@ export async function stageParcel(
     return { files: copies, cursor: to.cursor };
   }
 
-  const write = (): Promise<WrittenFile[]> =>
-    encode(engine, { query: content, columns: fileColumns(shape) }, recipient.format(to));
-  const written = await (begins ? snapshotSlotsOf(recipient.source).use(engine.job, write) : write());
+  const written = await inTurn(
+    recipient,
+    begins ? 'writing a snapshot' : 'writing an increment',
+    engine.job,
+    () => encode(engine, { query: content, columns: fileColumns(shape) }, recipient.format(to)),
+  );
   const wanted = written.filter(({ rows }) => rows > 0 || evenIfEmpty);
   const soFar = begins ? undefined : attempt.last?.cursor;
   if (wanted.length === 0) return { files: [], cursor: soFar };
@@ -50,16 +51,4 @@ export async function stageParcel(
   const cursor =
     recipient.portion.isFiltered && to.cursor ? await nextBookmark(engine, columns, rows, soFar) : to.cursor;
   return { files: await mapConcurrently(wanted, 4, (file) => attempt.stage(file)), cursor };
-}
-
-const snapshotSlots = new Map<string, Slots>();
-
-/**
- * A table's recipients all want their snapshots at once. Writing more than two at a time would be no quicker,
- * and would take memory for each. Only local work holds a slot, so a slow store holds back no other.
- */
-function snapshotSlotsOf({ files: { url } }: TableFolder): Slots {
-  if (!snapshotSlots.has(url))
-    snapshotSlots.set(url, new Slots(2, { waiting: 'waiting for its turn', working: 'writing' }));
-  return snapshotSlots.get(url)!;
 }

@@ -1,0 +1,18 @@
+import type { Job } from '../../model/job.ts';
+import { Slots } from '../../programs/slots.ts';
+import type { Recipient } from './recipient.ts';
+
+/** Each has a queue of its own, so that no increment waits behind a backfill. */
+type Step = 'selecting rows' | 'writing a snapshot' | 'writing an increment';
+
+const queues = new Map<string, Slots>();
+
+/**
+ * A table's recipients all come at once. Working for more than two at a time would be no quicker, and would take
+ * memory for each. `work` must not touch the recipient's store, so that a slow one holds back no other.
+ */
+export function inTurn<T>({ source }: Recipient, step: Step, job: Job, work: () => Promise<T>): Promise<T> {
+  const key = `${step} ${source.files.url}`;
+  if (!queues.has(key)) queues.set(key, new Slots(2, { waiting: 'waiting for its turn', working: step }));
+  return queues.get(key)!.use(job, work);
+}
