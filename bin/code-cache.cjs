@@ -46,7 +46,7 @@ function save() {
   try {
     for (const [entry, script] of uncached) {
       const draft = `${entry}.${require('node:crypto').randomUUID()}`;
-      fs.writeFileSync(draft, script.createCachedData(), { flush: true });
+      fs.writeFileSync(draft, script.createCachedData(), { flush: true, mode: 0o644 });
       fs.renameSync(draft, entry);
     }
   } catch {
@@ -54,9 +54,10 @@ function save() {
   }
 }
 
-function isWritable() {
+function mayKeepCache() {
   try {
-    fs.mkdirSync(cache, { recursive: true });
+    if (fs.statSync(chunks).uid !== process.getuid()) return false;
+    fs.mkdirSync(cache, { recursive: true, mode: 0o755 });
     fs.accessSync(cache, fs.constants.W_OK);
     return true;
   } catch {
@@ -65,7 +66,7 @@ function isWritable() {
 }
 
 exports.requireCached = (file) => {
-  if (!isWritable()) return require(file);
+  if (!mayKeepCache()) return require(file);
   process.once('exit', save);
   return load(file);
 };

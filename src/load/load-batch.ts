@@ -2,7 +2,6 @@ import type { Connections } from '../connections/connections.ts';
 import type { TargetSession } from '../connectors/target.ts';
 import type { TableFolder } from '../delivery/place.ts';
 import type { Engine } from '../engine/engine.ts';
-import { isLugeError } from '../model/errors.ts';
 import type { FollowOptions, NeedsRecovery } from '../model/outcomes.ts';
 import type { TableDefinition } from '../model/target-table.ts';
 import type { Batch } from './batch.ts';
@@ -91,7 +90,7 @@ export async function loadBatch(
     }
   } catch (error) {
     const written = fit.fits ? [mainDefinition(loaded, fit.columns, shape), ...tables] : tables;
-    if (isLugeError(error, 'limit-exceeded') && (await untune(session, written))) return { kind: 'prepared' };
+    if (await untune(session, written, error)) return { kind: 'prepared' };
     throw error;
   }
   for (const table of tables) await session.tune?.(table);
@@ -103,9 +102,13 @@ export async function loadBatch(
   };
 }
 
-/** Whether any of the tables had an index, which may be what refused a row. */
-async function untune(session: TargetSession, tables: readonly TableDefinition[]): Promise<boolean> {
+/** Whether any of the tables had an index that may be what refused a row. */
+async function untune(
+  session: TargetSession,
+  tables: readonly TableDefinition[],
+  error: unknown,
+): Promise<boolean> {
   let hadAny = false;
-  for (const table of tables) if (await session.untune?.(table)) hadAny = true;
+  for (const table of tables) if (await session.untune?.(table, error)) hadAny = true;
   return hadAny;
 }

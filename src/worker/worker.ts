@@ -25,6 +25,12 @@ export interface RunningWorker {
   stop(): Promise<void>;
 }
 
+/**
+ * The SDK cuts workflow code off after five seconds by the clock, so also as a paused machine wakes. That can corrupt
+ * Node's state and end the process. The option is not declared, and this value is the SDK's own for debugging.
+ */
+const withoutScriptTimeout = { isolateExecutionTimeout: '4294967295ms' };
+
 export async function startWorker(
   temporal: Temporal,
   { connections, sources = [], isLasting, logger }: WorkerOptions,
@@ -39,6 +45,7 @@ export async function startWorker(
   );
   const main = Worker.create({
     ...common,
+    ...withoutScriptTimeout,
     taskQueue,
     workflowBundle: { codePath: builtFile('workflows.bundle.js') },
     activities: connections && activities?.createActivities(connections),

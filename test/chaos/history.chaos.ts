@@ -34,7 +34,7 @@ async function running(temporalSettings, createSql, share) {
   );
   await luge.luge('apply');
   const handle = client.temporal.client.workflow.getHandle('share/acme');
-  return { shop, client, handle, acme: client.share('acme') };
+  return { shop, worker, client, handle, acme: client.share('acme') };
 }
 
 const signals = options.short ? 400 : 1500;
@@ -118,4 +118,30 @@ test(`a share of ${tables} tables runs ${ticks} ticks within Temporal's limits`,
   expect(most.events).toBeLessThan(10_240);
   expect(most.history).toBeLessThan(10 * 2 ** 20);
   expect(Math.max(most.event, status)).toBeLessThan(2 ** 20);
+});
+
+test('a worker that freezes in the middle of workflow code goes on when it thaws', async () => {
+  const { worker, handle, acme } = await running({}, ['CREATE TABLE one AS SELECT 1 AS id'], {
+    schedule: 'manual',
+    tables: Object.fromEntries(numbered(2000).map((name) => [name, { from: 'one' }])),
+  });
+  await acme.status();
+  const done = new AbortController();
+  const askers = Array.from({ length: 8 }, async () => {
+    while (!done.signal.aborted) await handle.query('status').catch(() => {});
+  });
+  // Temporal's SDK takes five seconds in one piece of workflow code for an endless loop.
+  for (let freeze = 0; freeze < (options.short ? 2 : 5); freeze++) {
+    await setTimeout(1000);
+    worker.child.kill('SIGSTOP');
+    await setTimeout(5500);
+    worker.child.kill('SIGCONT');
+  }
+  done.abort();
+  await Promise.race([Promise.all(askers), worker.ended]);
+  expect([worker.child.exitCode, /execution timed out|corrupted/.exec(worker.output.stderr)?.[0]]).toEqual([
+    null,
+    undefined,
+  ]);
+  expect((await acme.status()).tables).toHaveLength(2000);
 });

@@ -2,6 +2,9 @@ import { describe, expect, test } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Database } from '../../src/connectors/postgres/database.ts';
+import { postgresSettings } from '../../src/connectors/postgres/settings.ts';
+import { RowGroupReader } from '../../src/connectors/postgres/source/binary/row-group-reader.ts';
 import { eventually } from '../support/eventually.ts';
 import { program } from '../support/programs.ts';
 import { temporaryFolder, testJob } from '../support/temporary-folder.ts';
@@ -265,6 +268,27 @@ describe('resources', () => {
     await eventually(async () => expect(await readers(query)).toEqual([]));
     expect((await read()).rows).toBe(6000);
   });
+
+  test('a connection that is lost between two statements fails the read', async () => {
+    const { url, query, plan } = await shop(large);
+    const database = new Database(postgresSettings.parse({ type: 'postgres', url }), 'shop');
+    const session = await database.connect();
+    const { stream } = session.client.connection;
+    const closed = new Promise((resolve) => stream.once('close', resolve));
+    await query(`SELECT pg_terminate_backend(${session.client.processID})`);
+    await closed;
+    const reader = new RowGroupReader(
+      { columns: (await plan()).table.columns, markDeletes: false },
+      1000,
+      async () => {},
+    );
+
+    await expect(reader.read(session, 'COPY t TO STDOUT (FORMAT binary)')).rejects.toMatchObject({
+      code: 'unavailable',
+    });
+    await session.release();
+    await database.close();
+  }, 20_000);
 
   test('a reader that is cut off fails the read, in passing', async () => {
     const { query, extract, drain } = await shop(large, { readers: 2 });

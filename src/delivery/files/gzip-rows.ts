@@ -20,8 +20,9 @@ export async function gzipRows(
   const written: WrittenFile[] = [];
   const spent: Piece[] = [];
   let header: DeflatedPiece | undefined;
-  let file = await GzipFile.create(`${plain}-0`);
+  let file = new GzipFile(`${plain}-0`);
   try {
+    await file.begin();
     for await (const piece of deflateAll(rowPieces(plain, format, Math.min(pieceBytes, fileBytes), spent))) {
       signal.throwIfAborted();
       if (format.type === 'csv' && !header) {
@@ -31,7 +32,8 @@ export async function gzipRows(
       }
       if (file.rows > 0 && file.bytes + piece.deflated.length > fileBytes) {
         written.push(await file.finish());
-        file = await GzipFile.create(`${plain}-${written.length}`);
+        file = new GzipFile(`${plain}-${written.length}`);
+        await file.begin();
         if (header) await file.add(header);
       }
       await file.add(piece);
@@ -54,10 +56,12 @@ class GzipFile extends GrowingFile {
   private crc = 0;
 
   /** Any disk keeps up with deflate, so flushing early costs nothing where it is not needed. */
-  static async create(path: string): Promise<GzipFile> {
-    const file = new GzipFile(path, true);
-    await file.append(GzipFile.start);
-    return file;
+  constructor(path: string) {
+    super(path, true);
+  }
+
+  begin(): Promise<void> {
+    return this.append(GzipFile.start);
   }
 
   async add(piece: DeflatedPiece): Promise<void> {

@@ -15,6 +15,7 @@ import { difference } from '../portion/difference.ts';
 import { damageTo } from '../verify/check-folder.ts';
 import { findMarked } from './bookmark.ts';
 import type { Recipient } from './recipient.ts';
+import { inTurn } from './turns.ts';
 
 /** What a recipient gets next. */
 export interface Parcel {
@@ -97,7 +98,9 @@ async function incrementFrom(
   if (methods[shape.method].increments !== 'none' && (await damageTo(folder, from, engine.job)))
     return undefined;
   const [was, is] = [await portion.state(engine, folder, from), await portion.state(engine, folder, head)];
-  const content = await difference(engine, was, is, shape);
+  const content = await inTurn(recipient, 'comparing versions', engine.job, () =>
+    difference(engine, was, is, shape),
+  );
   return content === undefined ? undefined : { to: head, content };
 }
 

@@ -15,7 +15,6 @@ import { markOf, readStanding, writeBookmark } from './bookmark.ts';
 import { nextParcel, type Gap } from './next-parcel.ts';
 import type { Recipient } from './recipient.ts';
 import { stageParcel } from './stage-parcel.ts';
-import { inTurn } from './turns.ts';
 
 const maxConflicts = 20;
 
@@ -69,7 +68,7 @@ async function relayNext(recipient: Recipient, job: Job, backfill?: string): Pro
 
   const attempt = new Attempt(folder, last, job);
   const { to, begins, shape, files, cursor } = await Engine.use(job, async (engine) => {
-    const parcel = await inTurn(recipient, 'selecting rows', job, () => nextParcel(engine, gap));
+    const parcel = await nextParcel(engine, gap);
     const shape = recipient.shape(parcel.to, last?.shape);
     const evenIfEmpty = parcel.begins !== undefined && highest > 0;
     return {

@@ -50,14 +50,14 @@ export class PostgresSession extends ServerSession {
         `CREATE INDEX IF NOT EXISTS ${this.dialect.quote(indexName(definition))} ON ${table} ${how}${currentOnly ? ` WHERE ${currentOnly}` : ''}`,
       ]);
     await create(`(${columns.join(', ')})`).catch(async (error: unknown) => {
-      if (!isLugeError(error, 'limit-exceeded')) throw error;
+      if (!isTooLong(error)) throw error;
       await create(`USING hash (${await this.mostVaried(table, columns)})`);
     });
     await this.analyzed(table);
   }
 
-  async untune(definition: TableDefinition): Promise<boolean> {
-    if (!definition.lookup?.length || !(await this.isIndexed(definition))) return false;
+  async untune(definition: TableDefinition, error: unknown): Promise<boolean> {
+    if (!isTooLong(error) || !definition.lookup?.length || !(await this.isIndexed(definition))) return false;
     await this.run([`DROP INDEX IF EXISTS ${this.table(indexName(definition))}`]);
     return true;
   }
@@ -101,4 +101,8 @@ export class PostgresSession extends ServerSession {
 
 function indexName({ name, lookup = [] }: TableDefinition): string {
   return `${name}_by_${lookup.join('_')}`;
+}
+
+function isTooLong(error: unknown): boolean {
+  return isLugeError(error, 'limit-exceeded') && error.message.includes('SQLSTATE 54000');
 }

@@ -39,7 +39,8 @@ export class RowGroupReader {
     const statement = session.query(copy);
     statement.catch(() => {});
     try {
-      await session.run(() => this.receive(chunks, driver));
+      // A socket that closed while the last statement's rows were being encoded has no event left to wait for.
+      if (!socket.destroyed) await session.run(() => this.receive(chunks, driver));
     } catch (error) {
       session.cancel();
       throw error;
