@@ -1,28 +1,41 @@
 // Preloaded into a worker, to hold loads still at chosen points until a test kills it.
 // STALL maps a table to [a pattern for one of its statements, 'before' or 'after' the COMMIT that follows].
-import { DuckDBConnection } from '@duckdb/node-api';
 import { log } from 'node:console';
+import { createRequire } from 'node:module';
 import { env } from 'node:process';
 import pg from 'pg';
 
 const points = Object.entries(JSON.parse(env.STALL));
 
-function stall(database, prototype, method) {
-  const original = prototype[method];
+/** Gives a function that runs each statement of a connection, or never ends. */
+function staller(database) {
   const reached = new WeakMap();
   const forever = (table) => new Promise(() => log(`stalled ${table} in ${database}`));
-  prototype[method] = function (statement, ...rest) {
-    const sql = statement.text ?? statement;
+  return (connection, sql, run) => {
     const point = points.find(([table, [pattern]]) =>
       new RegExp(`^${pattern} \\S+"${table}(_history)?"`).test(sql),
     );
-    if (point) reached.set(this, point);
-    const run = () => original.call(this, statement, ...rest);
-    if (sql !== 'COMMIT' || !reached.has(this)) return run();
-    const [table, [, side]] = reached.get(this);
+    if (point) reached.set(connection, point);
+    if (sql !== 'COMMIT' || !reached.has(connection)) return run();
+    const [table, [, side]] = reached.get(connection);
     return side === 'before' ? forever(table) : run().then(() => forever(table));
   };
 }
 
-stall('duck', DuckDBConnection.prototype, 'run');
-stall('pg', pg.Client.prototype, 'query');
+// The built program has its own copy of DuckDB's classes, but not of their bindings.
+const require = createRequire(import.meta.url);
+const bindings = require('@duckdb/node-bindings');
+const inDuckDb = staller('duck');
+require.cache[require.resolve('@duckdb/node-bindings')].exports = Object.defineProperties(
+  {},
+  {
+    ...Object.getOwnPropertyDescriptors(bindings),
+    query: { value: (connection, sql) => inDuckDb(connection, sql, () => bindings.query(connection, sql)) },
+  },
+);
+
+const { query } = pg.Client.prototype;
+const inPostgres = staller('pg');
+pg.Client.prototype.query = function (statement, ...rest) {
+  return inPostgres(this, statement.text ?? statement, () => query.call(this, statement, ...rest));
+};
