@@ -18,7 +18,7 @@ import { sizesSuit } from '../../model/settings/format.ts';
 import { encode } from '../files/encode.ts';
 import type { Attempt } from '../log/attempt.ts';
 import { nextBookmark } from './marks.ts';
-import { hashCounts, selectRows, type Remembered } from './select-rows.ts';
+import { hashCounts, sameCounts, selectRows, type Remembered } from './select-rows.ts';
 
 /** Parts are staged whenever this many bytes of them wait in scratch. */
 const batchBytes = 512 * 2 ** 20;
@@ -124,11 +124,7 @@ export class Gathering {
     const cursor = await nextBookmark(engine, plan.cursor, rows, gathered.cursor);
     const files = await writeParquet(engine, hashCounts(rows, plan.table.columns));
     const now = `SELECT * FROM ${readParquet(files.map(({ file }) => file))}`;
-    this.windowIsSame =
-      remembered !== undefined &&
-      (await engine.count(
-        `(${now} EXCEPT ${remembered.query}) UNION ALL (${remembered.query} EXCEPT ${now})`,
-      )) === 0;
+    this.windowIsSame = remembered !== undefined && (await sameCounts(engine, now, remembered.query));
     const changed = this.windowIsSame ? [] : files.filter((file) => file.rows > 0);
     const staged = await Promise.all(changed.map(({ file }) => this.attempt.stageWindow(file)));
     this.gathered = { ...gathered, cursor, windows: [...gathered.windows, ...staged] };

@@ -2,7 +2,7 @@
 import type { ReadPlan, Window } from '../../connectors/source.ts';
 import { highestFirst, inWindow } from '../../engine/cursor-sql.ts';
 import type { Engine } from '../../engine/engine.ts';
-import { rowHash } from '../../engine/row-hash.ts';
+import { contentDigest, rowHash } from '../../engine/row-hash.ts';
 import { identifier, nameList } from '../../engine/sql.ts';
 import { deleteMark, type Field } from '../../model/column.ts';
 import { LugeError } from '../../model/errors.ts';
@@ -50,6 +50,18 @@ export async function selectRows(engine: Engine, batch: Batch): Promise<Selectio
 /** The query of a `Remembered`. */
 export function hashCounts(rows: string, columns: readonly Field[]): string {
   return `SELECT ${rowHash(columns)} AS _luge_hash, count(*) AS _luge_count FROM (${rows}) GROUP BY ALL`;
+}
+
+/** Compares two such queries by digest, one after the other, as joining large ones takes more memory than can spill. */
+export async function sameCounts(engine: Engine, a: string, b: string): Promise<boolean> {
+  const digestOf = (counts: string): Promise<string | undefined> =>
+    engine.text(
+      contentDigest(counts, [
+        { name: '_luge_hash', type: { kind: 'text' } },
+        { name: '_luge_count', type: { kind: 'integer', bits: 64 } },
+      ]),
+    );
+  return (await digestOf(a)) === (await digestOf(b));
 }
 
 /** An outranked row with a NULL cursor stays in the window after its winner has left, so it is remembered too. */

@@ -1,0 +1,23 @@
+import { expect, test } from '@jest/globals';
+import { sameCounts } from '../../src/delivery/sync/select-rows.ts';
+import { Engine } from '../../src/engine/engine.ts';
+import { testJob } from '../support/temporary-folder.ts';
+
+const counts = (rows, twice = -1) =>
+  `SELECT md5(range::TEXT) AS _luge_hash, sum(1 + (range = ${twice})::INT)::BIGINT AS _luge_count FROM range(${rows}) GROUP BY ALL`;
+
+test('windows differ by one row, or by one more copy of a row', async () => {
+  await Engine.use(testJob(), async (engine) => {
+    const same = (other) => sameCounts(engine, counts(100), other);
+    expect(await same(counts(100))).toBe(true);
+    expect(await same(counts(99))).toBe(false);
+    expect(await same(counts(100, 7))).toBe(false);
+  });
+});
+
+test('windows that are larger than memory are compared', async () => {
+  await Engine.use(testJob(), async (engine) => {
+    await engine.run(`SET memory_limit = '40MB'; SET threads = 2`);
+    expect(await sameCounts(engine, counts(1e6), counts(1e6))).toBe(true);
+  });
+});
