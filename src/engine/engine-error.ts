@@ -2,7 +2,7 @@ import { freeScratch, LugeError, messageOf, type ErrorCode } from '../model/erro
 
 const causes: readonly (readonly [pattern: RegExp, code: ErrorCode, hint: string])[] = [
   [/Could not set lock/, 'unavailable', 'Another program has the DuckDB file open. Close it there.'],
-  [/No space left/i, 'unavailable', freeScratch],
+  [/No space left|Disk quota exceeded|File too large/i, 'unavailable', freeScratch],
   [/^Out of Memory/, 'limit-exceeded', 'Give the worker more, such as LUGE_ENGINE_MEMORY=2GB.'],
   [/^(IO|TransactionContext) Error/, 'unavailable', 'Check the disk and the file that the message names.'],
 ];

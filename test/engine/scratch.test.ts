@@ -4,6 +4,7 @@ import { existsSync, mkdtempSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { toFailure } from '../../src/model/errors.ts';
+import { engineError } from '../../src/engine/engine-error.ts';
 import { removeAbandonedScratch, withJob } from '../../src/engine/scratch.ts';
 
 test('scratch of a killed process is removed, also where this one has its id, and scratch in use is kept', async () => {
@@ -21,4 +22,12 @@ test('a full scratch disk is a passing fault that names the way out', () => {
     code: 'unavailable',
     hint: expect.stringContaining('TMPDIR'),
   });
+});
+
+test.each([
+  'ENOSPC: no space left on device, write',
+  'EDQUOT: disk quota exceeded, write',
+  'EFBIG: file too large, write',
+])('scratch that fails with "%s" is worth another try', (message) => {
+  expect(engineError(new Error(message)).code).toBe('unavailable');
 });
