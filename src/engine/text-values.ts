@@ -28,7 +28,7 @@ export function isFreeText(type: ColumnType): boolean {
 }
 
 /** A value that DuckDB's `to_json` spells exactly, and as valid JSON. */
-export function toJsonValue(value: string, type: ColumnType): string {
+function toJsonValue(value: string, type: ColumnType): string {
   switch (type.kind) {
     case 'boolean':
     case 'integer':

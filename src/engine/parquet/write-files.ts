@@ -27,7 +27,6 @@ export async function* writeFiles(
     for await (const group of groups) {
       if (!file) {
         file = new GrowingFile(join(folder, `part-${randomUUID()}.parquet`), flushEarly);
-        footer = new Footer(schema);
         await file.append(magic);
       }
       await file.append(group.bytes);
@@ -37,6 +36,7 @@ export async function* writeFiles(
       if (hasRoom) continue;
       yield await finish(file, footer);
       file = undefined;
+      footer = new Footer(schema);
     }
     if (file) yield await finish(file, footer);
   } finally {
