@@ -1,6 +1,6 @@
 import { deleteMark, type Column } from './column.ts';
 
-export const methodNames = ['full', 'append', 'update-append', 'change-tracking'] as const;
+export const methodNames = ['full', 'diff', 'append', 'update-append', 'change-tracking'] as const;
 
 export type Method = (typeof methodNames)[number];
 
@@ -10,7 +10,7 @@ interface MethodFacts {
   /** Whether a delivery holds at most one row for a key, with a delete mark, and later rows replace earlier. */
   readonly keyed: boolean;
   /** How rows that changed since the last delivery are found. */
-  readonly increments: 'none' | 'window' | 'changes';
+  readonly increments: 'none' | 'hashes' | 'window' | 'changes';
   readonly explanation: string;
 }
 
@@ -21,6 +21,14 @@ export const methods: Readonly<Record<Method, MethodFacts>> = {
     keyed: false,
     increments: 'none',
     explanation: 'Reads the whole table, and delivers it as a new version whenever its content has changed.',
+  },
+  diff: {
+    title: 'Diff',
+    needs: ['key'],
+    keyed: true,
+    increments: 'hashes',
+    explanation:
+      'Compares the table with what was delivered, and delivers the rows that were inserted, changed or deleted.',
   },
   append: {
     title: 'Append only',
@@ -42,7 +50,7 @@ export const methods: Readonly<Record<Method, MethodFacts>> = {
     needs: ['key'],
     keyed: true,
     increments: 'changes',
-    explanation: "Delivers inserts, updates and hard deletes from the warehouse's own record of changes.",
+    explanation: "Delivers inserts, updates and hard deletes from the database's own record of changes.",
   },
 };
 

@@ -81,6 +81,10 @@ export const auto: Pick<StrategyFacts, 'title' | 'needs' | 'explanation'> = {
 export const autoPicks: Readonly<Record<Method, { readonly strategy: StrategyName; readonly why: string }>> =
   {
     full: { strategy: 'full', why: 'Each delivery is the whole table, so a row that it lacks was deleted.' },
+    diff: {
+      strategy: 'direct',
+      why: 'Each delivery holds the one change of each key that differs, so there is nothing to compare.',
+    },
     append: {
       strategy: 'append',
       why: 'Each delivery holds only rows that are new, so it is inserted whole.',

@@ -1,6 +1,6 @@
 import type { Connections } from '../connectors/connections.ts';
 import type { ReadPlan, RowReader } from '../connectors/source.ts';
-import { isLugeError, LugeError } from '../core/errors.ts';
+import { isLugeError } from '../core/errors.ts';
 import type { Job } from '../core/job.ts';
 import { methods } from '../core/method.ts';
 import type { BackfillRequest, NeedsBackfill, Synced, SyncOutcome } from '../core/outcomes.ts';
@@ -17,15 +17,12 @@ import { startingEntry } from '../log/starting-entry.ts';
 import { openTableFolder, type TableFolder } from '../log/table-folder.ts';
 import { sameSettings } from '../settings/changes.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
-import type { AuditedRead } from './audit/cursor-sync.ts';
-import { readIncrement } from './audit/read-increment.ts';
-import { readSnapshot } from './audit/read-snapshot.ts';
 import { withoutRoutineTimes } from './audit/timing.ts';
 import { asLastRead, syncWithFallbacks } from './fallbacks.ts';
 import { windowOf } from './marks.ts';
 import { contentChanged, firstReason, nextStep, type SyncStep } from './next-step.ts';
 import { planner, shapeOf } from './plan-read.ts';
-import { readSource, type SourceRead } from './read-source.ts';
+import { readChanges, readWhole } from './read-by-method.ts';
 import { compareContent } from './same-content.ts';
 
 export interface SyncTask {
@@ -143,7 +140,7 @@ async function tryToSync(
   const isRequested = request?.reason.kind === 'requested';
   const reading = after
     ? readChanges(engine, attempt, read, after, isVerifying)
-    : readSnapshot(engine, attempt, read, isRequested);
+    : readWhole(engine, attempt, read, isRequested);
   const staged = await reading.catch((error: unknown) => {
     if (after && isLugeError(error, 'history-lost'))
       return needsBackfill(plan, { kind: 'history-lost', message: error.message });
@@ -179,21 +176,6 @@ async function tryToSync(
   }
   const manifest = await attempt.commit(change);
   return manifest && { ...syncedBy(manifest), ...facts };
-}
-
-async function readChanges(
-  engine: Engine,
-  attempt: Attempt,
-  read: SourceRead,
-  after: Manifest,
-  isVerifying?: boolean,
-): Promise<AuditedRead> {
-  const window = windowOf(read.plan, after.position.window);
-  const hasMoved = (after.position.source ?? read.address) !== read.address;
-  if (window) return readIncrement(engine, attempt, read, { after, window, hasMoved, isVerifying });
-  if (!hasMoved) return { ...(await readSource(engine, attempt, read)), notices: [] };
-  const message = 'The source has moved, and its record of changes does not go on from the last one.';
-  throw new LugeError('history-lost', message, 'Run "luge backfill" on the table.');
 }
 
 export function syncedBy(manifest: Manifest): Synced {
