@@ -5,6 +5,7 @@ import { deliver, publish } from './deliver.ts';
 import { follow, probeDestination } from './follow.ts';
 import { probeSource } from './probe-source.ts';
 import { forgetSettings, recordSettings } from './settings-record.ts';
+import { watchSlot } from './tracking.ts';
 import { compact, removeVersions } from './upkeep.ts';
 import { checkFiles, verify, verifyDestination } from './verify.ts';
 import { announce, sendEvent } from './webhooks.ts';
@@ -16,6 +17,7 @@ const activities = {
   /** Delivering, under a name that shows in the history that a new version begins. */
   backfill: deliver,
   publish,
+  watchSlot,
   probeDestination,
   follow,
   /** Following, under a name that shows in the history that rows go to a recovery table. */

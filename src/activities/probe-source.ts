@@ -1,9 +1,10 @@
+import { both } from '../core/concurrency.ts';
 import type { TableProbe } from '../core/outcomes.ts';
 import type { Share } from '../settings/share.ts';
 import { sharedTables } from '../settings/shared-table.ts';
 import { probeTables } from '../sync/probe-tables.ts';
 import { counters } from './counters.ts';
-import { tidyIfCurrent } from './settings-record.ts';
+import { tidyIfCurrent, tidySlot } from './settings-record.ts';
 import type { Activity } from './wrapper.ts';
 
 export interface ProbeInput {
@@ -16,7 +17,10 @@ export const probeSource: Activity<ProbeInput & Partial<Pick<Share, 'destination
   { share, tables, destinations },
   { connections, job },
 ) => {
-  if (destinations) await tidyIfCurrent(connections, { ...share, destinations });
+  await both(
+    tidySlot(share, { connections, job }),
+    Promise.resolve(destinations && tidyIfCurrent(connections, { ...share, destinations })),
+  );
   const probes = await probeTables(connections, sharedTables(share, tables), job);
   for (const { failure } of probes)
     if (failure) counters.errors.add({ share: share.name, activity: 'probeSource', code: failure.code });

@@ -1,20 +1,40 @@
 import { log } from '@temporalio/activity';
 import type { Connections } from '../connectors/connections.ts';
+import { both } from '../core/concurrency.ts';
 import { messageOf } from '../core/errors.ts';
 import { deleteSettingsRecord, departuresFromRecord, writeSettingsRecord } from '../log/settings-record.ts';
 import { tidyNotes } from '../retention/tidy-notes.ts';
 import type { Share } from '../settings/share.ts';
-import type { Activity } from './wrapper.ts';
+import { trackedTables } from '../settings/shared-table.ts';
+import { endTracking, tidyTracking } from '../sync/tracking/slot-upkeep.ts';
+import type { Activity, ActivityContext } from './wrapper.ts';
 
-export const recordSettings: Activity<{ share: Share }, void> = async ({ share }, { connections }) => {
+export const recordSettings: Activity<{ share: Share }, void> = async ({ share }, context) => {
+  const { connections } = context;
   await writeSettingsRecord(connections, share);
   await tidyNotes(connections, share).catch(warnOfFailure(connections, share));
+  await tidySlot(share, context);
 };
 
-export const forgetSettings: Activity<{ share: Share }, void> = async ({ share }, { connections }) => {
-  await deleteSettingsRecord(connections, share);
-  await tidyNotes(connections, { ...share, destinations: {} });
+export const forgetSettings: Activity<{ share: Share }, void> = async ({ share }, { connections, job }) => {
+  const forget = async (): Promise<void> => {
+    await deleteSettingsRecord(connections, share);
+    await tidyNotes(connections, { ...share, destinations: {} });
+  };
+  await both(
+    forget(),
+    trackedTables(share).length > 0
+      ? endTracking(connections, share, job)
+      : tidyTracking(connections, share, job),
+  );
 };
+
+/** Under old settings it does no harm, but for a comparison that was not needed. */
+export function tidySlot(share: Share, { connections, job }: ActivityContext): Promise<void> {
+  return tidyTracking(connections, share, job).catch(
+    warnOfFailure(connections, share, 'Could not stop tracking'),
+  );
+}
 
 /**
  * Deletes working files that are no longer needed, but only under the recorded settings: a retried probe may carry
@@ -29,8 +49,12 @@ export async function tidyIfCurrent(connections: Connections, share: Share): Pro
 }
 
 /** A failure to tidy is only logged: it must hold up no delivery, and the next tick tries again. */
-function warnOfFailure(connections: Connections, { name }: Share): (error: unknown) => void {
+function warnOfFailure(
+  connections: Connections,
+  { name }: Share,
+  words = 'Could not delete working files',
+): (error: unknown) => void {
   return (error) => {
-    log.warn('Could not delete working files', { share: name, cause: connections.redact(messageOf(error)) });
+    log.warn(words, { share: name, cause: connections.redact(messageOf(error)) });
   };
 }

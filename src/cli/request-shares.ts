@@ -4,6 +4,8 @@ import { loadConfig } from '../config/load-config.ts';
 import { isLugeError, toFailure, type Failure } from '../core/errors.ts';
 import type { Scope } from '../scheduler/scope.ts';
 import type { Report } from '../scheduler/status.ts';
+import type { Share } from '../settings/share.ts';
+import { trackedTables } from '../settings/shared-table.ts';
 import type { Request } from '../workflows/messages.ts';
 import { applyShares, type ApplyOptions } from './apply-shares.ts';
 import { interruption } from './interruption.ts';
@@ -11,6 +13,7 @@ import type { TargetOptions } from './options.ts';
 import { groupFailures, printFailure, warningLine } from './output.ts';
 import { progressLines, withProgress } from './progress.ts';
 import { exitCodeOf, failuresIn } from './report-lines.ts';
+import { guardPausedSlot } from './slots.ts';
 import { parseTarget, shareNamed } from './target.ts';
 
 export type RequestOptions = TargetOptions & ApplyOptions;
@@ -63,7 +66,14 @@ export async function requestOfShares(
       },
     ).finally(() => interruption.aborted && process.stderr.write(stillWanted));
     await show(results, session);
+    for (const [index, share] of shares.entries())
+      if (isTrackingPaused(share, results[index]!)) await guardPausedSlot(session, share);
   });
+}
+
+function isTrackingPaused(share: Share, { failure, tables }: Result): boolean {
+  const paused = new Set(tables.filter((table) => table.paused).map(({ name }) => name));
+  return failure?.code === 'paused' || trackedTables(share).every((name) => paused.has(name));
 }
 
 async function request(

@@ -1,5 +1,5 @@
 import type { LaneProgress } from '../client/share-client.ts';
-import { formatCount, formatDuration } from '../core/quantities.ts';
+import { formatCount, formatDuration, formatSize } from '../core/quantities.ts';
 import { describeAudit } from '../scheduler/describe-audit.ts';
 import { describeHealth, isFixedByNextSync, type Health } from '../scheduler/health.ts';
 import type { DestinationStatus, LaneStatus, ShareStatus, TableStatus } from '../scheduler/status.ts';
@@ -20,9 +20,13 @@ export function statusLines(status: ShareStatus, progress: readonly LaneProgress
   const next =
     nextTickAt &&
     (Date.parse(nextTickAt) > now ? `next in ${formatDuration(Date.parse(nextTickAt) - now)}` : 'due now');
-  const facts = [status.paused && 'paused', `schedule ${schedule}`, next, `revision ${revision}`].filter(
-    Boolean,
-  );
+  const facts = [
+    status.paused && 'paused',
+    `schedule ${schedule}`,
+    next,
+    `revision ${revision}`,
+    walHeld(status, now),
+  ].filter(Boolean);
   const trouble = health.upToDate ? '' : `; copies: ${paint(toneOf(health), describeHealth(health))}`;
   const doing = (table: string): LaneProgress | undefined =>
     progress.find((lane) => lane.table === table && !lane.destination);
@@ -41,6 +45,16 @@ export function statusLines(status: ShareStatus, progress: readonly LaneProgress
     `${paint('bold', visible(name))}  ${facts.join(', ')}${trouble}`,
     ...sections.flat().map((line) => `  ${line}`),
   ];
+}
+
+function walHeld({ wal }: ShareStatus, now: number): string | undefined {
+  const { heldBytes, limitBytes = 0, checkedAt } = wal ?? {};
+  if (checkedAt === undefined) return undefined;
+  const held =
+    heldBytes === undefined
+      ? 'no replication slot'
+      : `WAL held ${formatSize(heldBytes)} of ${formatSize(limitBytes)}`;
+  return `${held} ${since(checkedAt, now)} ago`;
 }
 
 function section(header: string[], rows: Row[]): string[] {
@@ -107,7 +121,7 @@ function withLag(words: string, health: Health, now: number): string {
   return health.since ? `${words}, lag ${since(health.since, now)}` : words;
 }
 
-function notes({ tables, destinations, refusal }: ShareStatus, now: number): string[] {
+function notes({ tables, destinations, refusal, wal }: ShareStatus, now: number): string[] {
   const destinationTables = destinations.flatMap((destination) =>
     destination.tables.map((table) => ({ ...table, name: `${table.name} → ${destination.name}` })),
   );
@@ -118,6 +132,7 @@ function notes({ tables, destinations, refusal }: ShareStatus, now: number): str
   );
   const warnings = [
     ...(refusal ? [refusal] : []),
+    ...(wal?.failure ? [`The replication slot could not be looked at: ${wal.failure.message}`] : []),
     ...groupFailures(retries).map(({ subject, failure }) => `${subject}: trying again: ${failure.message}`),
     ...[...tables, ...destinationTables].flatMap(({ name, warnings: own }) =>
       own.map((warning) => `${name}: ${warning}`),

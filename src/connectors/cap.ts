@@ -34,6 +34,7 @@ function slotsFor(settings: CappedSettings, { name }: OpenContext): Semaphore {
   });
 }
 
+/** It offers neither `openSnapshot` nor `changeLog`, which need a pool of the driver's own. */
 function cappedSource(source: Source, slots: Semaphore): Source {
   return {
     methods: source.methods,

@@ -26,7 +26,7 @@ export interface SourceSamples {
   readonly cursorType: string;
   /** The last completes the list of types. */
   readonly groups: readonly SampleGroup[];
-  /** The statement that `change-tracking` needs. */
+  /** The statement that `change-tracking` needs. Without one it is not tried, as where it would take a slot. */
   readonly startTracking?: (table: string) => string;
 }
 

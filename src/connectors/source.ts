@@ -5,6 +5,7 @@ import type { Job, Json } from '../core/job.ts';
 import type { Method } from '../core/method.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import type { Store } from '../stores/store.ts';
+import type { ChangeLog, LogPosition, SeenTransactions } from './change-log.ts';
 
 /** A database that tables are read from. Many jobs use one at once. Failures are LugeErrors. */
 export interface Source {
@@ -40,6 +41,12 @@ export interface Source {
   /** Reads one snapshot. Throws `history-lost` if the changes asked for can no longer be had. */
   extract(request: ExtractRequest, job: Job): Promise<Extraction>;
 
+  /** For a source that can tell which rows were written, or has a `changeLog`. The caller closes it. */
+  openSnapshot?(plan: ReadPlan, job: Job): Promise<OpenSnapshot>;
+
+  /** For a source that tracks changes in one log for all of a share's tables. Without it, `extract` gives them. */
+  changeLog?(share: string): ChangeLog;
+
   /** What `luge check` should say about reading this table: missing grants, risks, the path it takes. */
   check(plan: ReadPlan, store: Store): Promise<Finding[]>;
 
@@ -47,7 +54,20 @@ export interface Source {
 }
 
 /** What a sync needs of a source. */
-export type RowReader = Pick<Source, 'catalog' | 'changeTokens' | 'highMark' | 'wasWrittenBelow' | 'extract'>;
+export type RowReader = Omit<Source, 'methods' | 'grantsToSee' | 'adapt' | 'check' | 'close'>;
+
+/** One instant of a table, held open for several reads, one after another. */
+export interface OpenSnapshot {
+  /**
+   * Why rows may have come, gone or changed with no write since the read that gave this token, as a sentence.
+   * Undefined if they cannot have.
+   */
+  breakSince(token: string | undefined): string | undefined;
+  /** A `changeLog` that has been decoded this far holds every write that the snapshot sees. */
+  logPosition(): Promise<LogPosition>;
+  extract(request: ExtractRequest<SnapshotSelection>, job: Job): Promise<Extraction>;
+  close(): Promise<void>;
+}
 
 export interface SourceTable {
   /** Such as schema and name, exactly as the source spells them. */
@@ -133,9 +153,20 @@ export type RowSelection =
   /** The net changes after an earlier extraction's `changesSince`: one row for a key, deletes marked. */
   | { readonly kind: 'changes'; readonly since: string };
 
-export interface ExtractRequest {
+export type SnapshotSelection =
+  | RowSelection
+  /** The rows that were written since the read that gave this token, and perhaps a few more. */
+  | { readonly kind: 'written'; readonly since: string }
+  /** The rows that have these keys of a `changeLog`. Each text is some of them, joined by commas. */
+  | { readonly kind: 'listed'; readonly keys: AsyncIterable<string> }
+  /** The key's columns alone: of every row, or of these keys, whether or not a row has them. */
+  | { readonly kind: 'keys'; readonly keys?: AsyncIterable<string> };
+
+export interface ExtractRequest<Selection = RowSelection> {
   readonly plan: ReadPlan;
-  readonly rows: RowSelection;
+  readonly rows: Selection;
+  /** Whether the rows' hashes are wanted too. A source that has no quick and exact way to make them gives none. */
+  readonly wantsHashes?: boolean;
   /** Whether parts end with the `deleteMark` column. It is false but for deletes among `changes`. */
   readonly markDeletes: boolean;
   /** What the next sync will read. `token` covers it, and its rows never go in a staged part. */
@@ -155,7 +186,9 @@ export interface ExtractRequest {
 
 export interface Extraction {
   /** Pulled one at a time: a source reads only a few parts ahead, so that scratch space stays bounded. */
-  readonly parts: AsyncIterable<Part | Checkpoint>;
+  readonly parts: AsyncIterable<Part | HashesPart | Checkpoint>;
+  /** Set where `parts` has the rows' hashes. It names how they were made: those of another name do not compare. */
+  readonly hashing?: string;
   /** True if no two rows read share a key, NULLs counting as equal. False if unknown. Unused without `markDeletes`. */
   readonly keyIsUnique: boolean;
   /** True if `parts` goes on from the request's `resume`, and false if it starts over. */
@@ -176,6 +209,10 @@ export interface ExtractionSummary {
   /** For change tracking: the instant that was read, and when the source forgets what follows it. */
   readonly changesSince?: string;
   readonly retainedUntil?: string;
+  /** For a table in a `changeLog`: whose writes were read. */
+  readonly seen?: SeenTransactions;
+  /** After a read of the `written` rows: how many the whole table has. */
+  readonly tableRows?: number;
   readonly bytesBilled?: number;
 }
 
@@ -190,6 +227,11 @@ export interface LocalPart {
   readonly bytes: number;
   /** `sha256:<hex>`, where it was worked out as the file was written. */
   readonly checksum?: string;
+}
+
+/** The key's columns and `hashColumn`, for some of the rows. Rows that differ in any value have different hashes. */
+export interface HashesPart extends Omit<LocalPart, 'kind'> {
+  readonly kind: 'hashes';
 }
 
 /**

@@ -61,6 +61,9 @@ export const deleteMark: Column = {
   sourceType: 'boolean',
 };
 
+/** Beside a row's key: what stands for its values. Its type is up to whoever hashes. */
+export const hashColumn = '_luge_hash';
+
 export function isTime(type: ColumnType): boolean {
   return type.kind === 'date' || type.kind === 'timestamp' || type.kind === 'timestamptz';
 }

@@ -54,6 +54,10 @@ export const methods: Readonly<Record<Method, MethodFacts>> = {
   },
 };
 
+export function isTracked({ method }: { readonly method: Method }): boolean {
+  return methods[method].increments === 'changes';
+}
+
 /** The columns of a delivery's files: the table's, and under a keyed method the delete mark. */
 export function fileColumns({
   method,

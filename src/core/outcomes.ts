@@ -96,11 +96,21 @@ export interface FollowOptions {
   readonly divertTo?: readonly string[];
 }
 
+/** The WAL that a source keeps for a share's replication slot. */
+export interface HeldWal {
+  /** Absent while there is no slot. */
+  readonly bytes?: number;
+  /** `maxRetainedWal`. */
+  readonly limit: number;
+}
+
 /** What a tick learns about a table without reading it. */
 export interface TableProbe {
   readonly changed: boolean;
   readonly state?: TableState;
   readonly failure?: Failure;
+  /** Of the whole share, with the first table. */
+  readonly wal?: HeldWal;
   /** For a destination: its recovery tables. They also change outside loads, by a fold or when someone drops one. */
   readonly recoveries?: readonly Recovery[];
   /** For a destination: the columns that it does not get until its settings allow them. */

@@ -3,7 +3,8 @@ import { textDecoder } from '@duckdb/node-api/lib/vectors/dataAccessors.js';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { Job } from '../core/job.ts';
-import { withEmptyDatabase } from './databases.ts';
+import { parseSize } from '../core/quantities.ts';
+import { duckdbSettings, withEmptyDatabase } from './databases.ts';
 import { engineError, outOfMemory } from './engine-error.ts';
 import { makeRoom } from './more-memory.ts';
 
@@ -11,6 +12,8 @@ import { makeRoom } from './more-memory.ts';
 // text cursor or key. It has no option for that, so package.json pins the version that this is known to suit.
 const exactDecoder = new TextDecoder('utf-8', { ignoreBOM: true });
 Object.assign(textDecoder as object, { decode: exactDecoder.decode.bind(exactDecoder) });
+
+const sparingBytes = 128e6;
 
 /** One job's session with DuckDB. Aborting the job interrupts its query. */
 export class Engine {
@@ -113,6 +116,17 @@ export class Engine {
       }
     } finally {
       this.isRepeatable = false;
+    }
+  }
+
+  /** For work on narrow rows, which spills as readily as it holds them, and so need not take what the engine may. */
+  async sparingly<T>(work: () => Promise<T>): Promise<T> {
+    const limit = await this.text(`SELECT current_setting('memory_limit')`);
+    await this.run(`SET memory_limit = '${Math.min(sparingBytes, parseSize(limit!))}B'`).catch(() => {});
+    try {
+      return await work();
+    } finally {
+      await this.run(`SET memory_limit = '${duckdbSettings.memory_limit}'`);
     }
   }
 

@@ -69,8 +69,8 @@ export class Attempt {
   }
 
   /** Gives the path that `fetchWorkingFile` reads it back from. */
-  async stageWindow(file: string): Promise<string> {
-    const path = this.own('windows', await workingName(String(this.files++), file));
+  async stageWindow(file: string, checksum?: string): Promise<string> {
+    const path = this.own('windows', await workingName(String(this.files++), file, checksum));
     await this.upload(file, path);
     return path;
   }

@@ -1,3 +1,4 @@
+import type { SeenTransactions } from '../connectors/change-log.ts';
 import type { Audit } from '../core/audit.ts';
 import type { Column, ColumnIds } from '../core/column.ts';
 import type { Method } from '../core/method.ts';
@@ -120,6 +121,10 @@ export interface Position {
   readonly changesSince?: string;
   /** When the source forgets the changes after `changesSince`. */
   readonly retainedUntil?: string;
+  /** For change tracking by a log: how far the table has taken the share's backlog. */
+  readonly backlog?: BacklogPosition;
+  /** For `diff`. Without it, the next read is compared with the delivered rows. */
+  readonly index?: RowIndex;
   /** For `full`: a digest of the rows, once one was needed. */
   readonly content?: string;
   /** For a recipient's log: a digest that names the share's delivery which it has reached. */
@@ -128,6 +133,24 @@ export interface Position {
   readonly recipient?: string;
   /** For a recipient's log: the fingerprint of the key that its values are masked with. */
   readonly maskedWith?: string;
+}
+
+export interface BacklogPosition {
+  /** The id of the table's list of keys. A list that has a gap is replaced by another. */
+  readonly list: string;
+  /** No key of this entry of the backlog, or of an earlier one, is left to deliver. */
+  readonly entry: number;
+  /** Whose writes have been delivered. */
+  readonly seen: SeenTransactions;
+}
+
+/** The key and the hash of each row that the source had. */
+export interface RowIndex {
+  /** A digest of how the hashes were made, and of which columns. */
+  readonly hashing: string;
+  readonly rows: number;
+  /** Oldest first. A later layer's hash replaces an earlier one's, and is NULL where the key was deleted. */
+  readonly layers: readonly { readonly files: readonly string[]; readonly rows: number }[];
 }
 
 export interface WindowPosition extends WindowMarks {
@@ -149,8 +172,9 @@ export interface WindowMarks {
 }
 
 /** The files under `_luge/` that the next sync goes on from. */
-export function workingFiles({ window, audit }: Position): string[] {
-  return [...(window?.files ?? []), ...(audit?.goneInWindow ?? []), ...(audit?.goneOrEdited ?? [])];
+export function workingFiles({ window, audit, index }: Position): string[] {
+  const layers = index?.layers.map(({ files }) => files) ?? [];
+  return [window?.files, audit?.goneInWindow, audit?.goneOrEdited, ...layers].flatMap((files) => files ?? []);
 }
 
 export function cursorColumns({ cursor, columns }: Shape): Column[] {

@@ -5,9 +5,9 @@ import { hashFile } from '../stores/hash-file.ts';
 import { fetchChecked, missingIsDamage } from './read/checked-file.ts';
 import type { StorePath } from './store-path.ts';
 
-/** The name to store a local file under, which starts with `stem`. */
-export async function workingName(stem: string, file: string): Promise<string> {
-  return `${stem}-${await hashFile('sha256', file)}`;
+/** The name to store a local file under, which starts with `stem`. `checksum` is its SHA-256, as manifests hold it. */
+export async function workingName(stem: string, file: string, checksum?: string): Promise<string> {
+  return `${stem}-${checksum?.slice('sha256:'.length) ?? (await hashFile('sha256', file))}`;
 }
 
 /** False for a file of an earlier release, whose name holds no checksum. */

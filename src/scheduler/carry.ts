@@ -27,6 +27,7 @@ export function stateToCarry(scheduler: ShareScheduler): CarriedState {
     toVerify: groupByRequest(scheduler.toVerify),
     reviews: scheduler.deadlineChecks,
     clocks: scheduler.deadlineClocks,
+    wal: scheduler.wal,
     ...packLanes(scheduler.share, leftOut, clock),
   };
   const room = maxPayloadBytes - jsonBytes([scheduler.share, kept]);

@@ -12,6 +12,7 @@ import { considerRemoval, reconsiderRemoval } from './removals.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 import type { Lane, Probe } from './state.ts';
 import { recordVerification } from './verifications.ts';
+import { recordWal } from './wal-watch.ts';
 
 export type RunResult =
   | Synced
@@ -165,7 +166,8 @@ export function recordProbe(
     scheduler.destination(destination).checkedAt = now;
     setFailure(scheduler, { destination }, undefined);
   }
-  for (const [table, { changed, state, failure, recoveries = [], heldBack }] of answers) {
+  for (const [table, { changed, state, failure, recoveries = [], heldBack, wal }] of answers) {
+    if (wal) recordWal(scheduler, wal, now);
     const name = { table, destination };
     if (!scheduler.mayRun(name)) continue;
     const lane = scheduler.lanes.ensure(name);

@@ -17,6 +17,7 @@ import type {
   Probe,
   QueuedVerification,
   DeadlineCheck,
+  WalWatch,
 } from './state.ts';
 
 /**
@@ -30,6 +31,7 @@ export class ShareScheduler {
   clock: number;
   nextTickAt?: number;
   refusal?: string;
+  wal?: WalWatch;
   pauses: readonly Scope[];
   readonly lanes: Lanes;
   /** The probes that are queued, and those that are running. By destination, with `undefined` for the source. */
@@ -59,6 +61,7 @@ export class ShareScheduler {
     this.clock = carried?.clock ?? 0;
     this.nextTickAt = carried?.nextTickAt;
     this.refusal = carried?.refusal;
+    this.wal = carried?.wal;
     this.pauses = carried?.pauses ?? [];
     this.removals = new Map(carried?.removals);
     this.toVerify = new Map(

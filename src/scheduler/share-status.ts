@@ -1,14 +1,21 @@
 // Builds the answer to the `status` query.
 import { truncateToFit } from '../core/payload.ts';
 import { describeVerdict, hasPassed, isFault, outcomeOf } from '../core/verification.ts';
-import { sharedTable } from '../settings/shared-table.ts';
+import { sharedTable, trackedTables } from '../settings/shared-table.ts';
 import { CopyHealth, type Retry } from './copy-health.ts';
 import { combinedHealth, type Health } from './health.ts';
 import { isDiverted } from './lanes.ts';
 import type { Scope } from './scope.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 import type { Lane } from './state.ts';
-import type { DestinationStatus, LaneState, LaneStatus, ShareStatus, TableStatus } from './status.ts';
+import type {
+  DestinationStatus,
+  LaneState,
+  LaneStatus,
+  ShareStatus,
+  TableStatus,
+  WalStatus,
+} from './status.ts';
 import { effectiveVerification } from './verifications.ts';
 import { laneWorkflowId } from './workflow-ids.ts';
 
@@ -50,9 +57,19 @@ export function shareStatus(
     schedule,
     nextTickAt: paused ? undefined : isoTime(scheduler.nextTickAt),
     refusal: scheduler.refusal,
+    wal: walStatus(scheduler),
     tables,
     destinations,
   });
+}
+
+function walStatus({ wal, share, revision }: ShareScheduler): WalStatus | undefined {
+  // An edit that ends all tracking also drops the slot.
+  if (wal?.revision !== revision && trackedTables(share).length === 0) return undefined;
+  const { held, at, failure } = wal ?? {};
+  return (
+    (held ?? failure) && { heldBytes: held?.bytes, limitBytes: held?.limit, checkedAt: isoTime(at), failure }
+  );
 }
 
 function tableStatus(scheduler: ShareScheduler, copies: CopyHealth, name: string): TableStatus {

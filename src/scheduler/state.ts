@@ -1,7 +1,7 @@
 // A share's state. It is stored in workflow histories and carried across continue-as-new, so no field may be renamed.
 import type { ErrorCode, Failure } from '../core/errors.ts';
 import type { ShareEvent } from '../core/events.ts';
-import type { Delivered, Recovery, TableState } from '../core/outcomes.ts';
+import type { Delivered, HeldWal, Recovery, TableState } from '../core/outcomes.ts';
 import type { Verification, VerifyRequest } from '../core/verification.ts';
 import type { Share } from '../settings/share.ts';
 import type { Maintenance } from './maintenance.ts';
@@ -152,6 +152,17 @@ export interface StoredClocksState {
   isChanged?: boolean;
 }
 
+/** What is known of the WAL that the share's replication slot holds. See wal-watch.ts. */
+export interface WalWatch {
+  /** Of the settings that it was looked at under. */
+  readonly revision: number;
+  readonly held?: HeldWal;
+  readonly at?: number;
+  /** Why the last look failed. */
+  readonly failure?: Failure;
+  readonly nextAt?: number;
+}
+
 /** What one run of the `share` workflow hands to the next. Times are epoch milliseconds. */
 export interface CarriedState {
   readonly revision: number;
@@ -174,6 +185,7 @@ export interface CarriedState {
   /** The deadline checks that commands are waiting for. */
   readonly reviews?: readonly DeadlineCheck[];
   readonly clocks?: StoredClocksState;
+  readonly wal?: WalWatch;
   readonly probes: readonly Probe[];
   readonly destinations: readonly DestinationRecord[];
   readonly removals?: readonly (readonly [table: string, ticket: number])[];

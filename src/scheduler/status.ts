@@ -17,8 +17,20 @@ export interface ShareStatus {
   readonly nextTickAt?: string;
   /** Why the last signal was refused, as its sender gets no answer. */
   readonly refusal?: string;
+  /** For a share that tracks changes through a replication slot. */
+  readonly wal?: WalStatus;
   readonly tables: readonly TableStatus[];
   readonly destinations: readonly DestinationStatus[];
+}
+
+export interface WalStatus {
+  /** What the source keeps for the slot. Absent while there is none, as once it has been given up. */
+  readonly heldBytes?: number;
+  /** `maxRetainedWal`. */
+  readonly limitBytes?: number;
+  readonly checkedAt?: string;
+  /** Why the last look failed, so that the slot may hold more. */
+  readonly failure?: Failure;
 }
 
 export interface LaneStatus {

@@ -25,6 +25,9 @@ export const shareFields = z.strictObject({
   onSchemaChange: z.enum(['backfill', 'stop', 'continue']).default('backfill'),
   maxAutoBackfillBytes: size.optional(),
   keepVersions: z.int().min(1).optional().describe('Removes older versions; by default all are kept'),
+  maxRetainedWal: size
+    .optional()
+    .describe('Change tracking on Postgres: past this much WAL, the slot is given up. 10GB by default'),
   adopt: z.boolean().optional(),
   paused: z.boolean().optional(),
   featureFlags: featureFlags.optional(),

@@ -1,4 +1,6 @@
 import { LugeError } from '../core/errors.ts';
+import { isTracked } from '../core/method.ts';
+import { parseSize } from '../core/quantities.ts';
 import { deliveredName, receives, type DestinationSettings } from './destination.ts';
 import type { FormatSettings } from './format.ts';
 import { rowsTableName } from './load.ts';
@@ -22,6 +24,7 @@ export interface SharedTable extends TableSettings {
   readonly received: boolean;
   readonly schedule: string;
   readonly format: FormatSettings;
+  readonly maxRetainedWal?: Share['maxRetainedWal'];
   readonly onSchemaChange: Share['onSchemaChange'];
 }
 
@@ -55,6 +58,7 @@ export function sharedTable(share: Share, name: string): SharedTable {
     received,
     schedule: share.schedule,
     format: share.format,
+    maxRetainedWal: share.maxRetainedWal,
     onSchemaChange: table.onSchemaChange ?? share.onSchemaChange,
     maxAutoBackfillBytes: table.maxAutoBackfillBytes ?? share.maxAutoBackfillBytes,
     keepVersions: table.keepVersions ?? share.keepVersions,
@@ -66,6 +70,15 @@ export function sharedTable(share: Share, name: string): SharedTable {
 /** A received folder starts at its connection's own root, as the sender chose its name. */
 export function rootOf(share: Pick<Share, 'name' | 'store' | 'prefix'>): string {
   return trimSlashes(share.prefix ?? (share.store === undefined ? '' : share.name));
+}
+
+export function maxRetainedWal(settings: Pick<Share, 'maxRetainedWal'>): number {
+  return parseSize(settings.maxRetainedWal ?? '10GB');
+}
+
+/** The names of the tables that the share reads by change tracking. */
+export function trackedTables({ store, tables }: Share): string[] {
+  return Object.keys(tables).filter((name) => store !== undefined && isTracked(tables[name]!));
 }
 
 /** The path of ROOT within a destination that is a store. */

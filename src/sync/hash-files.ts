@@ -21,15 +21,25 @@ export const noHashes = `SELECT '' AS _luge_hash, '' AS _luge_key, 0 AS _luge_co
 
 /** Undefined if one of them is damaged or gone. */
 export async function loadHashes(
-  { job }: Engine,
-  { folder, entry }: Attempt,
+  engine: Engine,
+  attempt: Attempt,
   paths: readonly string[] = [],
 ): Promise<HashFiles | undefined> {
   if (paths.length === 0) return { paths, query: noHashes };
+  const files = await fetchHashFiles(engine, attempt, paths);
+  return files && { paths, query: `SELECT * FROM ${readParquet(files)}` };
+}
+
+/** Gives their local paths. Undefined if one of them is damaged or gone. */
+export async function fetchHashFiles(
+  { job }: Engine,
+  { folder, entry }: Attempt,
+  paths: readonly string[],
+): Promise<string[] | undefined> {
   const files = await mapConcurrently(paths, 4, (path) => fetchWorkingFile(folder.log.at(path), job)).catch(
     unlessDamaged,
   );
-  if (files) return { paths, query: `SELECT * FROM ${readParquet(files)}` };
+  if (files) return files;
   if (!(await findEntry(folder, entry))) return undefined;
   throw new LugeError('unavailable', 'Another sync of the table got ahead of this one.', 'Try again.');
 }

@@ -11,6 +11,7 @@ import type { Attempt } from '../log/attempt.ts';
 import { encode, needNoEncoding } from '../log/formats/encode.ts';
 import type { Manifest, Shape, StagedFile } from '../log/manifest.ts';
 import { totals } from '../log/next-manifest.ts';
+import { hashRows, stageHashes } from './diff/row-index.ts';
 import { saveHashes } from './hash-files.ts';
 import { highestCursor } from './marks.ts';
 import { selectRows, type ReadBatch } from './select-rows.ts';
@@ -22,6 +23,7 @@ const batchBytes = 512 * 2 ** 20;
 /** What is in staging so far. It is stored with each checkpoint. */
 export interface StagedSoFar {
   readonly files: readonly StagedFile[];
+  /** Files of hashes: of a window, or of a `diff` table's index. */
   readonly windows: readonly string[];
   readonly cursor: Manifest['cursor'];
   /** How many rows were read and need no delivering: already delivered, flagged as deleted, or older rows of a key. */
@@ -50,6 +52,7 @@ export class PartStager {
     for await (const item of this.extraction.parts) {
       this.engine.job.signal.throwIfAborted();
       if (item.kind === 'staged') await this.accept(item);
+      else if (item.kind === 'hashes') this.keepHashes(await stageHashes(this.attempt, [item]));
       else if (item.kind === 'local') {
         this.waiting.push(item);
         if (!this.needsAllRows && totals(this.waiting).bytes >= batchBytes) await this.stageWaiting();
@@ -90,6 +93,9 @@ export class PartStager {
     this.engine.job.report({ step: 'writing', ...totals([...this.soFar.files, ...parts]) });
     const { rows, windowRows } = await selectRows(this.engine, { ...this.options, read, keyIsUnique });
     if (windowRows) await this.saveWindow(windowRows);
+    const { plan } = this.options;
+    if (methods[plan.settings.method].increments === 'hashes' && !this.extraction.hashing)
+      this.keepHashes(await saveHashes(this.engine, this.attempt, hashRows(plan, read)));
     const files =
       rows === undefined && (await this.suitFormat(parts)) ? parts : await this.encode(rows ?? read);
     await this.stage(files.filter((file) => file.rows > 0));
@@ -97,6 +103,10 @@ export class PartStager {
     this.soFar = { ...this.soFar, leftOut: leftOut + totals(parts).rows - totals(files).rows };
     await Promise.all(parts.map(({ file }) => rm(file, { force: true })));
     this.stagedSinceCheckpoint = true;
+  }
+
+  private keepHashes(files: readonly string[]): void {
+    this.soFar = { ...this.soFar, windows: [...this.soFar.windows, ...files] };
   }
 
   private suitFormat(parts: readonly LocalPart[]): Promise<boolean> {

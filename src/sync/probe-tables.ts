@@ -16,6 +16,7 @@ import { probeAudit, type AuditProbe } from './audit/probe-audit.ts';
 import { asLastRead } from './fallbacks.ts';
 import { windowOf } from './marks.ts';
 import { planner, shapeOf } from './plan-read.ts';
+import { probeTracked, type TrackedProbe } from './tracking/probe-tracked.ts';
 
 interface LogProbe extends Pick<AuditProbe, 'confirm'> {
   readonly state?: TableState;
@@ -24,6 +25,12 @@ interface LogProbe extends Pick<AuditProbe, 'confirm'> {
   readonly probes?: readonly ChangeProbe[];
   /** Asked only of a table with nothing new, as a sync looks for damage itself. */
   readonly isDamaged?: () => Promise<boolean>;
+}
+
+interface Tick extends Pick<TrackedProbe, 'hasNews'> {
+  readonly planRead: (table: SharedTable) => ReadPlan;
+  /** How many tables are probed. */
+  readonly among: number;
 }
 
 /** Finds out cheaply which tables of one share need a sync. It may wrongly say changed, but never unchanged. */
@@ -39,8 +46,9 @@ export async function probeTables(
 
   const source = await connections.open('source', first.source);
   const planRead = await planner(source, tables, job);
+  const { hasNews, wal } = await probeTracked(connections, tables, job);
   const looks = await mapConcurrently(tables, 32, (table) =>
-    lookAtLog(connections, table, planRead, tables.length).catch<LogProbe>(ownFailure),
+    lookAtLog(connections, table, { planRead, hasNews, among: tables.length }).catch<LogProbe>(ownFailure),
   );
   const probes = looks.flatMap((look) => look.probes ?? []);
   // If one table fails the batch, each one's own sync will say which.
@@ -49,11 +57,12 @@ export async function probeTables(
       ? []
       : await source.changeTokens(probes, job).catch((error: unknown) => (ownFailure(error), []));
   const unchanged = new Set(probes.filter(({ previous }, index) => tokens[index] === previous));
-  return mapConcurrently(looks, 32, async (look) => {
+  const answers = await mapConcurrently(looks, 32, async (look): Promise<TableProbe> => {
     const { state, failure, probes: own } = look;
     if (!own?.every((probe) => unchanged.has(probe))) return { state, failure, changed: !failure };
     return confirmUnchanged(look).catch((error: unknown) => ({ ...ownFailure(error), changed: false }));
   });
+  return wal ? answers.with(0, { ...answers[0]!, wal }) : answers;
 }
 
 async function confirmUnchanged({ state, isDamaged, confirm }: LogProbe): Promise<TableProbe> {
@@ -65,8 +74,7 @@ async function confirmUnchanged({ state, isDamaged, confirm }: LogProbe): Promis
 async function lookAtLog(
   connections: Connections,
   table: SharedTable,
-  planRead: (table: SharedTable) => ReadPlan,
-  among: number,
+  { planRead, hasNews, among }: Tick,
 ): Promise<LogProbe> {
   const planned = planRead(table);
   const folder = await openTableFolder(connections, table);
@@ -78,6 +86,7 @@ async function lookAtLog(
   const state = tableState(last);
   const previous = last?.position.token;
   if (!last || !published || previous === undefined || last.position.source !== address) return { state };
+  if (hasNews(table, last)) return { state };
   const plan = asLastRead(planned, last.shape);
   if (JSON.stringify(shapeOf(plan, last.shape)) !== JSON.stringify(last.shape)) return { state };
   const audit = await probeAudit(folder, last, plan);

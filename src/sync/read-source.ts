@@ -1,3 +1,4 @@
+import type { SeenTransactions } from '../connectors/change-log.ts';
 import type { ExtractRequest, ReadPlan, RowReader, RowSelection } from '../connectors/source.ts';
 import type { Json } from '../core/job.ts';
 import { methods } from '../core/method.ts';
@@ -8,6 +9,7 @@ import { digest } from '../log/digest.ts';
 import type { Manifest, WindowMarks, Position, Shape, StagedFile } from '../log/manifest.ts';
 import { totals } from '../log/next-manifest.ts';
 import { serverOf } from '../log/source-address.ts';
+import { hashingOf, newIndex } from './diff/row-index.ts';
 import { windowOf } from './marks.ts';
 import { PartStager, type StagedSoFar } from './part-stager.ts';
 import type { ReadBatch } from './select-rows.ts';
@@ -44,6 +46,7 @@ export interface StagedRead {
   readonly rowsRead: number;
   /** As in the extraction's summary. */
   readonly snapshot?: string;
+  readonly seen?: SeenTransactions;
 }
 
 /** Stored at each checkpoint, so that a later attempt can go on from it. */
@@ -99,11 +102,14 @@ export async function readSource(
     if (read.evenIfEmpty && stager.soFar.files.length === 0) await stager.stageEmptyFile();
 
     const { files, windows, cursor, leftOut = 0 } = stager.soFar;
-    const { bytesBilled, snapshot, ...summary } = await extraction.summary();
+    const { bytesBilled, snapshot, seen, ...summary } = await extraction.summary();
     const window = marks && { ...marks, files: windows, isExact: true };
-    const position = { ...summary, window, source: read.address, server: serverOf(plan.table) };
     const rowsRead = totals(files).rows + leftOut;
-    return { files, cursor, position, bytesBilled, resumed: extraction.resumed, rowsRead, snapshot };
+    const index = isIndexed(plan)
+      ? newIndex(hashingOf(plan, extraction.hashing), windows, rowsRead)
+      : undefined;
+    const position = { ...summary, window, index, source: read.address, server: serverOf(plan.table) };
+    return { files, cursor, position, bytesBilled, resumed: extraction.resumed, rowsRead, snapshot, seen };
   } finally {
     await extraction.close();
   }
@@ -128,15 +134,20 @@ function requestFor(
   const { format, method } = plan.settings;
   const rows = selection(plan, isWhole ? undefined : after);
   const asTheyCome = format.type === 'parquet' && !format.singleFile;
-  const direct = asTheyCome && !plan.deleteFlag && rows.kind !== 'window' && !isWhole;
+  const direct = asTheyCome && !plan.deleteFlag && rows.kind !== 'window' && !isWhole && !isIndexed(plan);
   return {
     plan,
     rows,
     markDeletes: methods[method].keyed,
+    wantsHashes: isIndexed(plan) || undefined,
     portable: shape.format.types === 'portable',
     partBytes: asTheyCome ? parseSize(format.targetFileSize) : workingPartBytes,
     staging: direct ? { store: staging.store, folder: staging.at('.direct').path } : undefined,
   };
+}
+
+function isIndexed({ settings }: ReadPlan): boolean {
+  return methods[settings.method].increments === 'hashes';
 }
 
 function selection(plan: ReadPlan, after?: Manifest): RowSelection {

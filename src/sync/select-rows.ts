@@ -32,8 +32,10 @@ export interface SelectedRows {
 
 export async function selectRows(engine: Engine, batch: ReadBatch): Promise<SelectedRows> {
   const { plan, read, subtract, nextWindow } = batch;
-  const { keyed } = methods[plan.settings.method];
-  const repeats = keyed && !batch.keyIsUnique && (await hasRepeatedKey(engine, plan, read));
+  const { keyed, increments } = methods[plan.settings.method];
+  const mayRepeat = keyed && !batch.keyIsUnique;
+  if (mayRepeat && increments === 'hashes') await requireUniqueKey(engine, plan, read);
+  const repeats = mayRepeat && increments !== 'hashes' && (await repeatedKeys(engine, plan, read)) > 0;
   const newest = repeats ? await newestOfEachKey(engine, batch) : read;
   const fresh = subtract && nextWindow ? await subtract(newest, nextWindow) : newest;
   const flagged =
@@ -55,22 +57,30 @@ function windowRows(read: string, newest: string, window: Window): string {
   return `${winners} UNION ALL SELECT * FROM (${read}) WHERE ${identifier(window.column.name)} IS NULL`;
 }
 
-function applyFlag(rows: string, { plan, isSnapshot }: ReadBatch): string {
+/** Rows with a delete mark, less those that are flagged, or in an increment with those marked. */
+export function applyFlag(
+  rows: string,
+  { plan, isSnapshot }: Pick<ReadBatch, 'plan' | 'isSnapshot'>,
+): string {
   const mark = identifier(deleteMark.name);
   return isSnapshot
     ? `SELECT * FROM (${rows}) WHERE NOT ${flagCondition(plan)}`
     : `SELECT * REPLACE (${mark} OR ${flagCondition(plan)} AS ${mark}) FROM (${rows})`;
 }
 
-async function hasRepeatedKey(engine: Engine, { key }: ReadPlan, rows: string): Promise<boolean> {
-  return (
-    (await engine.count(`SELECT 1 FROM (${rows}) GROUP BY ${nameList(key)} HAVING count(*) > 1 LIMIT 1`)) > 0
-  );
+function repeatedKeys(engine: Engine, { key }: ReadPlan, rows: string): Promise<number> {
+  return engine.count(`SELECT 1 FROM (${rows}) GROUP BY ${nameList(key)} HAVING count(*) > 1`);
+}
+
+/** For a method that has nothing to choose a key's row by. Even equal rows would be delivered as one. */
+export async function requireUniqueKey(engine: Engine, plan: ReadPlan, rows: string): Promise<void> {
+  const repeated = await repeatedKeys(engine, plan, rows);
+  if (repeated > 0) throw keyNotUnique(plan, `several rows share the key (${names(plan.key)})`, repeated);
 }
 
 /** Keeps the row with the highest cursor for each key. Different rows that tie for that fail the table. */
 async function newestOfEachKey(engine: Engine, { plan, read, lastWindow }: ReadBatch): Promise<string> {
-  const { key, cursor, table, settings } = plan;
+  const { key, cursor, table } = plan;
   const order = cursor.length > 0 ? `ORDER BY ${highestFirst(cursor)}` : '';
   await engine.run(
     `CREATE OR REPLACE TEMP TABLE highest AS
@@ -82,10 +92,18 @@ async function newestOfEachKey(engine: Engine, { plan, read, lastWindow }: ReadB
     `SELECT DISTINCT ${nameList(key)} FROM (${lastWindow ? unseen(tied, lastWindow, true) : tied})`,
   );
   if (ties === 0) return 'SELECT * FROM highest';
-  const names = (columns: readonly Field[]): string => columns.map(({ name }) => name).join(', ');
-  throw new LugeError(
+  const andCursor = order && ` and the cursor (${names(cursor)})`;
+  throw keyNotUnique(plan, `different rows share the key (${names(key)})${andCursor}`, ties);
+}
+
+function keyNotUnique({ settings }: ReadPlan, fault: string, keys: number): LugeError {
+  return new LugeError(
     'key-not-unique',
-    `In "${settings.from}", different rows share the key (${names(key)})${order && ` and the cursor (${names(cursor)})`}, for ${formatCount(ties, 'key')}.`,
+    `In "${settings.from}", ${fault}, for ${formatCount(keys, 'key')}.`,
     'Add the columns that tell such rows apart to "key", or remove the duplicates from the source.',
   );
+}
+
+function names(columns: readonly Field[]): string {
+  return columns.map(({ name }) => name).join(', ');
 }

@@ -15,11 +15,12 @@ export interface Trial {
 }
 
 /** Each method on each route, and a view, which has routes of its own. */
-export function sourceTrials({ groups }: SourceSamples, offered: readonly Method[]): Trial[] {
+export function sourceTrials({ groups, startTracking }: SourceSamples, offered: readonly Method[]): Trial[] {
+  const tried = offered.filter((method) => methods[method].increments !== 'changes' || startTracking);
   const upTo = (last: number): SourceSamples['groups'][number]['samples'] =>
     groups.slice(0, last + 1).flatMap(({ samples }) => samples);
   const tables = groups.flatMap(({ title }, index) =>
-    offered.map((method): Trial => {
+    tried.map((method): Trial => {
       const isTracked = methods[method].increments === 'changes';
       const samples = upTo(index).filter(({ isUntracked }) => !(isTracked && isUntracked));
       return {

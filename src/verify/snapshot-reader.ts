@@ -3,12 +3,12 @@ import { Readable } from 'node:stream';
 import type {
   ChangeProbe,
   Extraction,
-  ExtractionSummary,
   ExtractRequest,
   HighMark,
   HighMarkRequest,
   LateWritesRequest,
   LocalPart,
+  OpenSnapshot,
   ReadPlan,
   RowReader,
   SourceTable,
@@ -21,29 +21,28 @@ import type { Engine } from '../engine/engine.ts';
 import { identifier, literal, nameList } from '../engine/sql.ts';
 import { writeParquet } from '../engine/write-parquet.ts';
 import type { Manifest } from '../log/manifest.ts';
-import { totals } from '../log/next-manifest.ts';
 import { partRows } from '../sync/part-stager.ts';
+import { readParts, type ReadParts } from '../sync/read-parts.ts';
 import { workingPartBytes } from '../sync/read-source.ts';
 import { selectRows } from '../sync/select-rows.ts';
-
-interface KeptRead {
-  readonly parts: readonly LocalPart[];
-  readonly keyIsUnique: boolean;
-  readonly summary: ExtractionSummary;
-}
 
 /**
  * Stands in for a source during a sync. It reads the whole table into scratch, and gives the sync the rows that
  * it asked for out of that, so that the sync and the comparison after it see the same instant.
  */
 export class SnapshotReader implements RowReader {
-  private kept?: KeptRead;
+  readonly changeLog: RowReader['changeLog'];
+  readonly openSnapshot: RowReader['openSnapshot'];
+  private kept?: ReadParts;
 
   constructor(
     private readonly engine: Engine,
     private readonly source: RowReader,
     private plan: ReadPlan,
-  ) {}
+  ) {
+    this.changeLog = source.changeLog?.bind(source);
+    this.openSnapshot = source.openSnapshot && ((...input) => this.openAndRead(...input));
+  }
 
   catalog(names?: readonly string[], job?: Job): Promise<SourceTable[]> {
     return this.source.catalog(names, job);
@@ -62,18 +61,19 @@ export class SnapshotReader implements RowReader {
   }
 
   async extract(request: ExtractRequest, job: Job): Promise<Extraction> {
-    const { rows, nextWindow, partBytes } = request;
+    const { rows, nextWindow, partBytes, wantsHashes } = request;
     this.kept = undefined;
     // The sync may read some columns as text.
     this.plan = request.plan;
     // No snapshot shows changes, but a source that has them can be read later as of the instant they reach.
     if (rows.kind === 'changes') return this.source.extract(request, job);
-    const kept = (this.kept = await this.read({ rows: { kind: 'all' }, nextWindow, partBytes }));
+    const kept = (this.kept = await this.read({ rows: { kind: 'all' }, nextWindow, partBytes, wantsHashes }));
     const parts = await (rows.kind === 'window'
       ? this.within(kept, rows.window, partBytes)
       : this.links(kept));
     return {
-      parts: Readable.from(parts),
+      parts: Readable.from([...parts, ...kept.hashes]),
+      hashing: kept.hashing,
       keyIsUnique: kept.keyIsUnique,
       resumed: false,
       summary: () => Promise.resolve(kept.summary),
@@ -91,24 +91,29 @@ export class SnapshotReader implements RowReader {
     return `SELECT ${nameList(this.plan.table.columns)} FROM (${rows})`;
   }
 
-  private async read(request: Pick<ExtractRequest, 'rows' | 'nextWindow' | 'partBytes'>): Promise<KeptRead> {
-    const { plan, engine } = this;
-    const markDeletes = methods[plan.settings.method].keyed;
-    const extraction = await this.source.extract({ ...request, plan, markDeletes }, engine.job);
+  /** The sync finds its changes as it always does, so that the comparison shows any that it misses. */
+  private async openAndRead(plan: ReadPlan, job: Job): Promise<OpenSnapshot> {
+    this.plan = plan;
+    const snapshot = await this.source.openSnapshot!(plan, job);
     try {
-      const parts: LocalPart[] = [];
-      for await (const part of extraction.parts) {
-        if (part.kind === 'local') parts.push(part);
-        engine.job.signal.throwIfAborted();
-        engine.job.report({ step: 'reading', ...totals(parts) });
-      }
-      return { parts, keyIsUnique: extraction.keyIsUnique, summary: await extraction.summary() };
-    } finally {
-      await extraction.close();
+      this.kept = await this.read({ rows: { kind: 'all' }, partBytes: workingPartBytes }, snapshot);
+      return snapshot;
+    } catch (error) {
+      await snapshot.close();
+      throw error;
     }
   }
 
-  private query({ parts }: KeptRead): string {
+  private async read(
+    request: Omit<ExtractRequest, 'plan' | 'markDeletes'>,
+    from: Pick<RowReader, 'extract'> = this.source,
+  ): Promise<ReadParts> {
+    const { plan, engine } = this;
+    const markDeletes = methods[plan.settings.method].keyed;
+    return readParts(await from.extract({ ...request, plan, markDeletes }, engine.job), engine.job);
+  }
+
+  private query({ parts }: ReadParts): string {
     return partRows(
       parts,
       fileColumns({ method: this.plan.settings.method, columns: this.plan.table.columns }),
@@ -116,7 +121,7 @@ export class SnapshotReader implements RowReader {
   }
 
   /** Hard links to the parts, as the sync deletes those that it is given. */
-  private links({ parts }: KeptRead): Promise<LocalPart[]> {
+  private links({ parts }: ReadParts): Promise<LocalPart[]> {
     return Promise.all(
       parts.map(async (part) => {
         const file = this.engine.scratchPath('part');
@@ -126,7 +131,7 @@ export class SnapshotReader implements RowReader {
     );
   }
 
-  private async within(kept: KeptRead, window: Window, partBytes: number): Promise<LocalPart[]> {
+  private async within(kept: ReadParts, window: Window, partBytes: number): Promise<LocalPart[]> {
     const rows = `SELECT * FROM (${this.query(kept)}) WHERE ${inWindowExactly(window)}`;
     const files = await writeParquet(this.engine, rows, partBytes);
     return files.filter((file) => file.rows > 0).map((file) => ({ kind: 'local', ...file }));

@@ -104,7 +104,8 @@ export async function verifyTable(
 function entryAfterRepair(last: Manifest, rows: number, archived = 0): Manifest {
   const { audit: before } = last.position;
   const audit = before && afterRepair(before, rows, archived);
-  return { ...last, position: { ...last.position, audit } };
+  // An index that let the copy go wrong may be wrong itself.
+  return { ...last, position: { ...last.position, audit, index: undefined } };
 }
 
 function repairReason(finding: string): VersionReason {

@@ -13,6 +13,7 @@ import { EventSender } from './event-sender.ts';
 import { failureIn } from './failures.ts';
 import { Tasks } from './tasks.ts';
 import { VersionRemover } from './version-remover.ts';
+import { watchWal } from './watch-wal.ts';
 import { whenDue } from './when-due.ts';
 
 /** A run lasts at least this long, so that it gets work done however early Temporal suggests a new one. */
@@ -50,6 +51,7 @@ export class Dispatcher {
     this.tasks.start(() => this.keepSchedule());
     this.tasks.start(() => this.deadlines.runTimer());
     for (const isAwaited of [true, false]) this.tasks.start(() => this.keepRetrying(isAwaited));
+    this.tasks.start(() => watchWal(this.scheduler));
     await this.tasks.drive(() => this.steps(), isOver);
 
     // A probe or a sending of events that is cut off has to be repeated, so those under way get a little time.

@@ -5,7 +5,7 @@ interface Recurring {
   /** The next time, in epoch milliseconds. It may change while it is waited for. */
   readonly dueAt: () => number | undefined;
   readonly needsLongRunningWorker: boolean;
-  readonly act: (now: number) => void;
+  readonly act: (now: number) => void | Promise<void>;
 }
 
 /** Acts each time that the time comes, for as long as the workflow runs. */
@@ -16,7 +16,9 @@ export async function whenDue({ dueAt, needsLongRunningWorker, act }: Recurring)
     else if (due > Date.now()) await condition(() => dueAt() !== due, due - Date.now());
     else {
       if (needsLongRunningWorker) await scheduleActivities.awaitWorker();
-      if ((dueAt() ?? Infinity) <= Date.now()) act(Date.now());
+      const acting = (dueAt() ?? Infinity) <= Date.now() ? act(Date.now()) : undefined;
+      // Awaiting nothing would still change the order of a workflow's steps.
+      if (acting) await acting;
     }
   }
 }

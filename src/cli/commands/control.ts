@@ -5,6 +5,7 @@ import { describeScope, type Scope } from '../../scheduler/scope.ts';
 import { unlessInterrupted } from '../interruption.ts';
 import type { TargetOptions } from '../options.ts';
 import { print, printJson, visible } from '../output.ts';
+import { requireSlotGone } from '../slots.ts';
 import { parseTarget, runningShares } from '../target.ts';
 
 export function pause(target: string, options: TargetOptions): Promise<void> {
@@ -28,8 +29,10 @@ export function resume(target: string, options: TargetOptions): Promise<void> {
 }
 
 export function remove(name: string, options: TargetOptions): Promise<void> {
-  return control(name, { ...options, isWholeShare: true }, 'work', async (share) => {
+  return control(name, { ...options, isWholeShare: true }, 'work', async (share, _, session) => {
+    const { share: settings } = await share.settings();
     await share.remove();
+    await requireSlotGone(session, settings);
     return 'has ended. Its data stays, and "luge apply" starts it again while it is in the file';
   });
 }
@@ -38,7 +41,7 @@ async function control(
   target: string,
   options: TargetOptions & { readonly isWholeShare?: boolean },
   purpose: 'answers' | 'work',
-  act: (share: ShareClient, scope: Scope) => Promise<string>,
+  act: (share: ShareClient, scope: Scope, session: Session) => Promise<string>,
 ): Promise<void> {
   const { share, scope } = options.isWholeShare
     ? { share: target, scope: {} }
@@ -46,7 +49,7 @@ async function control(
   await Session.use(await loadConfig(options.config), {}, async (session) => {
     await runningShares(session, share);
     await session.needWorker(purpose);
-    const message = `${describeScope(share, scope)} ${await unlessInterrupted(act(session.client.share(share), scope))}.`;
+    const message = `${describeScope(share, scope)} ${await unlessInterrupted(act(session.client.share(share), scope, session))}.`;
     if (options.json) printJson({ share, ...scope, message });
     else print(visible(message));
   });

@@ -34,7 +34,7 @@ export async function openSource(settings: BigQuerySettings, context: OpenContex
   }
 
   return {
-    methods: ['full', 'append', 'update-append'],
+    methods: ['full', 'diff', 'append', 'update-append'],
 
     catalog: (names, job) => unlessAborted(readCatalog(api, names), job?.signal),
 

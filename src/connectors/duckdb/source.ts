@@ -31,7 +31,7 @@ import { stampOf, type FileStamp } from './file-stamp.ts';
 const clockStep = 2000;
 
 export class DuckDbSource implements Source {
-  readonly methods = ['full', 'append', 'update-append'] as const;
+  readonly methods = ['full', 'diff', 'append', 'update-append'] as const;
 
   constructor(private readonly path: string) {}
 

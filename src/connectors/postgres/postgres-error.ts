@@ -109,6 +109,8 @@ const parsedTypes = /\b(tsquery|tsvector|jsonpath)\b/;
 /** Where a value stands without quotes. In a message about a limit, the other numbers are sizes. */
 const unquoted = { data: /:.*|\S*\d[^\s:]*/, limit: /: -?\d+$/ };
 
+const sqlStates = new WeakMap<object, string>();
+
 /** Sorts an error of the driver into passing or final. `connection` is the name in the config file. */
 export function postgresError(error: unknown, connection: string): LugeError {
   if (isLugeError(error)) return error;
@@ -119,7 +121,20 @@ export function postgresError(error: unknown, connection: string): LugeError {
     (sent ? serverCauses : driverCauses).find(([pattern]) => pattern.test(subject)) ?? [];
   const ownHint = sent && namesOnly.test(sent.code) ? sent.hint : undefined;
   const message = sent ? safeMessage(sent) : subject.trim();
-  return new LugeError(code, `Connection "${connection}": ${message}.`, hint ?? ownHint ?? seeLog);
+  const sorted = new LugeError(code, `Connection "${connection}": ${message}.`, hint ?? ownHint ?? seeLog);
+  if (sent) sqlStates.set(sorted, sent.code);
+  return sorted;
+}
+
+/** For `catch`: passes over an error that the server sent with one of these SQLSTATEs, and throws any other. */
+export function unlessState(...states: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasState(error, ...states)) throw error;
+  };
+}
+
+export function hasState(error: unknown, ...states: string[]): boolean {
+  return states.includes(sqlStates.get(error as object) ?? '');
 }
 
 /** As `postgresError`, for what kept a connection from being made. Luge's own errors there do not name it yet. */

@@ -23,6 +23,18 @@ const unanswered = { health: { upToDate: false, reasons: [] } };
 const shareGauges: Gauges<ShareAnswer> = {
   share_up: ['1 if the share answered.', ({ status }) => status !== undefined],
   share_paused: ['1 while the share is paused.', ({ status }) => status?.paused],
+  share_wal_held_bytes: [
+    "The WAL that the source keeps for the share's replication slot, when it was last looked at.",
+    ({ status }) => (status?.wal?.checkedAt === undefined ? undefined : (status.wal.heldBytes ?? 0)),
+  ],
+  share_wal_limit_bytes: [
+    'Past this much WAL, the slot is given up.',
+    ({ status }) => status?.wal?.limitBytes,
+  ],
+  share_wal_age_seconds: [
+    'Since the slot was last looked at.',
+    ({ status }, now) => age(status?.wal?.checkedAt, now),
+  ],
 };
 
 const tableGauges: Gauges<TableStatus> = {

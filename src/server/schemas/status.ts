@@ -122,6 +122,15 @@ const shareStatus = z.object({
   schedule: z.string(),
   nextTickAt: time.optional(),
   refusal: z.string().optional(),
+  wal: z
+    .object({
+      heldBytes: z.number().optional(),
+      limitBytes: z.number().optional(),
+      checkedAt: time.optional(),
+      failure: failure.optional(),
+    })
+    .optional()
+    .describe("What the source keeps for the share's replication slot"),
   tables: listOf(tableStatus),
   destinations: listOf(destination.extend({ tables: listOf(destinationTable) })),
 }) satisfies z.ZodType<ShareStatus>;

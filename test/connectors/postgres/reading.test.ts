@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Database } from '../../../src/connectors/postgres/database.ts';
 import { postgresSettings } from '../../../src/connectors/postgres/settings.ts';
-import { RowGroupReader } from '../../../src/connectors/postgres/source/binary/row-group-reader.ts';
+import { CopyReader } from '../../../src/connectors/postgres/source/binary/copy-reader.ts';
 import { eventually } from '../../support/eventually.ts';
 import { program } from '../../support/programs.ts';
 import { temporaryFolder, testJob } from '../../support/temporary-folder.ts';
@@ -270,18 +270,14 @@ describe('resources', () => {
   });
 
   test('a connection that is lost between two statements fails the read', async () => {
-    const { url, query, plan } = await shop(large);
+    const { url, query } = await shop(large);
     const database = new Database(postgresSettings.parse({ type: 'postgres', url }), 'shop');
     const session = await database.connect();
     const { stream } = session.client.connection;
     const closed = new Promise((resolve) => stream.once('close', resolve));
     await query(`SELECT pg_terminate_backend(${session.client.processID})`);
     await closed;
-    const reader = new RowGroupReader(
-      { columns: (await plan()).table.columns, markDeletes: false },
-      1000,
-      async () => {},
-    );
+    const reader = new CopyReader(async (batch) => batch);
 
     await expect(reader.read(session, 'COPY t TO STDOUT (FORMAT binary)')).rejects.toMatchObject({
       code: 'unavailable',

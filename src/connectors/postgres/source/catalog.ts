@@ -20,6 +20,11 @@ interface MemberRelation {
   readonly bytes: string;
 }
 
+interface Descendant extends MemberRelation {
+  /** The version of its tie to its parent, which is new each time that it is attached. */
+  readonly attached: string;
+}
+
 interface RelationRow extends MemberRelation {
   readonly schema: string;
   readonly name: string;
@@ -91,25 +96,25 @@ async function describe(session: Session, condition: string): Promise<PostgresTa
     rows.flatMap(({ attributes }) => attributes?.map(({ oid }) => oid) ?? []),
   );
   const parents = rows.filter(({ hasChildren }) => hasChildren).map(({ oid }) => oid);
-  const descendants = new Map(parents.map((oid) => [oid, [] as MemberRelation[]]));
+  const descendants = new Map(parents.map((oid) => [oid, [] as Descendant[]]));
   if (parents.length > 0) {
-    const found = await ask<MemberRelation & { root: number }>(session, descendantsQuery(parents));
+    const found = await ask<Descendant & { root: number }>(session, descendantsQuery(parents));
     for (const member of found) descendants.get(member.root)?.push(member);
   }
   return rows.map((row) => toTable(row, descendants.get(row.oid) ?? [], types));
 }
 
-function toTable(
-  row: RelationRow,
-  descendants: readonly MemberRelation[],
-  types: CustomTypes,
-): PostgresTable {
+function toTable(row: RelationRow, descendants: readonly Descendant[], types: CustomTypes): PostgresTable {
   const { oid, schema, name } = row;
   const members = [row, ...descendants];
   const isShown = ({ granted }: AttributeRow): boolean => granted || !row.readable;
   const attributes = (row.attributes ?? [])
     .filter(isShown)
-    .map((attribute) => ({ ...attribute, ...mappingOf(attribute, types) }));
+    .map((attribute) => ({
+      ...attribute,
+      ...mappingOf(attribute, types),
+      valueType: types.baseTypeOf(attribute.oid) ?? attribute.sourceType,
+    }));
   const indexes = (row.uniqueIndexes ?? []).flatMap(({ primary, columns: numbers }) => {
     const columns = numbers.flatMap((wanted) => attributes.find(({ number }) => number === wanted) ?? []);
     return columns.length === numbers.length ? [{ primary, columns }] : [];
@@ -119,8 +124,8 @@ function toTable(
   const indexesCoverAll = row.kind === 'p' || descendants.length === 0;
   const version = attributes.map((each) => `${each.version}:${types.versionOf(each.oid)}`).join();
   const files = descendants.map((member) => `${member.oid}:${member.file}`);
-  const isLoose = ({ hasLooseCollation, oid, sourceType }: AttributeRow): boolean =>
-    hasLooseCollation || /\b(citext|bpchar)$/.test(types.baseTypeOf(oid) ?? sourceType);
+  const isLoose = ({ hasLooseCollation, valueType }: (typeof attributes)[number]): boolean =>
+    hasLooseCollation || /\b(citext|bpchar)$/.test(valueType);
   return {
     path: [schema, name],
     names: [...(row.visible ? [name] : []), `${schema}.${name}`],
@@ -141,7 +146,9 @@ function toTable(
     looseText: attributes.filter(isLoose).map(({ name }) => name),
     relation: {
       oid,
-      origin: [row.serverStart, row.database, oid, row.file].join(),
+      server: row.serverStart,
+      file: [row.database, oid, row.file].join(),
+      partitions: [...files, ...descendants.map(({ attached }) => attached)].join(),
       schema,
       sql: `${identifier(schema)}.${identifier(name)}`,
       kind: kinds[row.kind],
@@ -193,5 +200,6 @@ function descendantsQuery(parents: readonly number[]): string {
       SELECT inhparent, inhrelid FROM pg_inherits WHERE inhparent = ANY ('{${parents.join(',')}}')
       UNION SELECT root, inhrelid FROM tree JOIN pg_inherits ON inhparent = tree.oid
     )
-    SELECT root, ${memberColumns} FROM tree JOIN pg_class c USING (oid) ORDER BY c.oid`;
+    SELECT root, ${memberColumns}, ARRAY(SELECT xmin FROM pg_inherits WHERE inhrelid = c.oid ORDER BY inhseqno)::text AS attached
+    FROM tree JOIN pg_class c USING (oid) ORDER BY c.oid`;
 }

@@ -1,19 +1,25 @@
-import { createHash } from 'node:crypto';
 import type pg from 'pg';
 import { mapConcurrently } from '../../../core/concurrency.ts';
 import { identifier } from '../../../engine/sql.ts';
+import { methods } from '../../../core/method.ts';
 import type { ChangeProbe, Window } from '../../source.ts';
 import type { Database } from '../database.ts';
 import type { Session } from '../session.ts';
-import { relationOf, rowsIn, type Relation } from './relation.ts';
+import { continuityOf, shortDigest } from './continuity.ts';
+import { relationOf, rowsIn, showsWriters, type Relation } from './relation.ts';
 import { serverStart } from './server-start.ts';
 import { timeZone } from './snapshot.ts';
 import { script } from './transaction.ts';
+import { isUnchanged, markIn, unchangedQuery } from './write-mark.ts';
 
+/** How to get one token. */
 interface Probe {
-  readonly relation: Relation;
-  readonly window?: Window;
+  /** Statements that give one row, where the server has to be asked. */
+  readonly query?: string;
+  readonly token: (row: object) => string | undefined;
 }
+
+const cannotTell: Probe = { token: () => undefined };
 
 const probesPerTrip = 100;
 
@@ -31,7 +37,7 @@ export async function changeTokens(
   requests: readonly ChangeProbe[],
   signal: AbortSignal,
 ): Promise<(string | undefined)[]> {
-  const probes = requests.map(({ plan, window }) => ({ relation: relationOf(plan), window }));
+  const probes = requests.map(probeFor);
   const trips = Array.from({ length: Math.ceil(probes.length / probesPerTrip) }, (_, trip) =>
     probes.slice(trip * probesPerTrip, (trip + 1) * probesPerTrip),
   );
@@ -39,6 +45,25 @@ export async function changeTokens(
     database.use(signal, (session) => tokensDespiteFailures(session, trip, signal)),
   );
   return tokens.flat();
+}
+
+function probeFor({ plan, window, previous }: ChangeProbe): Probe {
+  const relation = relationOf(plan);
+  const { increments } = methods[plan.settings.method];
+  if (!relation.readable) return cannotTell;
+  if (increments === 'changes') return { token: () => trackedToken(relation) };
+  if (increments !== 'hashes' || !showsWriters(relation)) return sumProbe(relation, window);
+  const mark = markIn(relation, previous);
+  if (!mark) return cannotTell;
+  return {
+    query: unchangedQuery(relation, mark),
+    token: (row) => (isUnchanged(mark, row) ? previous : undefined),
+  };
+}
+
+/** It stands for all that the log does not show. */
+export function trackedToken(relation: Relation): string {
+  return JSON.stringify(continuityOf(relation));
 }
 
 /** A table that is locked or gone has no token, and costs the others none of theirs. */
@@ -59,8 +84,12 @@ async function tokensDespiteFailures(
 }
 
 /** The token of the rows in the session's snapshot. */
-export async function tokenOf(session: Session, probe: Probe): Promise<string | undefined> {
-  const [token] = await tokensOf(session, [probe]);
+export async function sumToken(
+  session: Session,
+  relation: Relation,
+  window?: Window,
+): Promise<string | undefined> {
+  const [token] = await tokensOf(session, [sumProbe(relation, window)]);
   return token;
 }
 
@@ -69,25 +98,20 @@ async function tokensOf(
   probes: readonly Probe[],
   ...settings: string[]
 ): Promise<(string | undefined)[]> {
-  const queries = probes.map(sumQuery);
-  const statements = queries.filter((query) => query !== undefined);
-  if (statements.length === 0) return queries;
+  const statements = probes.flatMap(({ query }) => query ?? []);
   const sql = script(session, ...settings, ...statements);
-  const results = [await session.run(() => session.client.query(sql))].flat();
-  const sums = results.flatMap(({ rows }: pg.QueryResult<object>) => rows).values();
-  return probes.map(({ relation }, index) => {
-    if (queries[index] === undefined) return undefined;
-    const { oid, version, policies } = relation;
-    const facts = JSON.stringify([oid, version, policies, queries[index], sums.next().value]);
-    return createHash('sha256').update(facts).digest('hex').slice(0, 32);
-  });
+  const results = statements.length === 0 ? [] : [await session.run(() => session.client.query(sql))].flat();
+  const rows = results.flatMap(({ rows }: pg.QueryResult<object>) => rows).values();
+  return probes.map(({ query, token }) => token(query === undefined ? {} : rows.next().value!));
 }
 
-/** None where it would cost as much as reading the rows, or where they can change within a snapshot. */
-function sumQuery({ relation, window }: Probe): string | undefined {
+/** It cannot tell where that would cost as much as reading the rows, or where they can change within a snapshot. */
+function sumProbe(relation: Relation, window?: Window): Probe {
   const isWindowOfView = relation.kind === 'view' && window !== undefined;
-  if (!relation.readable || !(relation.local || isWindowOfView)) return undefined;
+  if (!relation.readable || !(relation.local || isWindowOfView)) return cannotTell;
+  const { oid, version, policies } = relation;
   const { setting, condition } = rowsIn(relation, window);
   const hash = relation.stored ? versionHash : contentHash(relation);
-  return `${setting}; ${timeZone(relation)}; SELECT count(*), sum(${hash}), ${serverStart} AS start FROM ${relation.sql} t WHERE ${condition}`;
+  const query = `${setting}; ${timeZone(relation)}; SELECT count(*), sum(${hash}), ${serverStart} AS start FROM ${relation.sql} t WHERE ${condition}`;
+  return { query, token: (sums) => shortDigest([oid, version, policies, query, sums]) };
 }

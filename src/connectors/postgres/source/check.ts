@@ -1,13 +1,14 @@
 import { isTime, type Column } from '../../../core/column.ts';
 import { isLugeError } from '../../../core/errors.ts';
 import type { Finding } from '../../../core/finding.ts';
-import { methods } from '../../../core/method.ts';
+import { isTracked, methods } from '../../../core/method.ts';
 import { identifier } from '../../../engine/sql.ts';
 import type { ReadPlan } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { openTransactions } from './open-transactions.ts';
 import { relationOf, rowsIn, type Relation } from './relation.ts';
 import { touch } from './snapshot.ts';
+import { checkTracking } from './tracking/check.ts';
 import { ask } from './transaction.ts';
 
 const longerLookback = 'set "lookback" above the longest transaction';
@@ -36,6 +37,7 @@ export async function checkTable(session: Session, plan: ReadPlan): Promise<Find
   return [
     { level: 'ok', message: `The ${relation.kind} ${relation.sql} can be read, ${path}.` },
     ...remarks.filter((remark) => remark !== undefined),
+    ...(isTracked(plan.settings) ? await checkTracking(session, plan) : []),
   ];
 }
 

@@ -1,74 +1,91 @@
-import { once, setMaxListeners } from 'node:events';
-import { PassThrough, Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { deleteMark } from '../../../core/column.ts';
 import type { Job } from '../../../core/job.ts';
-import type { RowGroup } from '../../../engine/parquet/row-group.ts';
-import { parquetSchema } from '../../../engine/parquet/schema.ts';
-import { writeFiles } from '../../../engine/parquet/write-files.ts';
-import type { Extraction, ExtractRequest, LocalPart } from '../../source.ts';
-import type { Database } from '../database.ts';
+import { PartWriter } from '../../../engine/parquet/part-writer.ts';
+import type { WrittenFile } from '../../../engine/write-parquet.ts';
+import type { Extraction, HashesPart, LocalPart } from '../../source.ts';
+import type { Batch } from './binary/copy-buffer.ts';
+import { hashesSchema, rowsSchema, type Layout } from './binary/encode-batch.ts';
+import { encodeInThread } from './binary/encode-in-thread.ts';
+import { hashing } from './binary/row-hashes.ts';
+import { columnsRead, type SnapshotRequest } from './copy-statements.ts';
 import { withLockHolder } from './locks.ts';
 import { withMisfits } from './misfits.ts';
-import { readSnapshot } from './read-snapshot.ts';
-import { takeSnapshot } from './snapshot.ts';
+import { readSnapshot, type HeldSnapshot } from './read-snapshot.ts';
+import { hasUniqueKey } from './relation.ts';
 
-/** Reads in the background, no further ahead of the consumer than a couple of parts. */
-export async function extract(
-  database: Database,
-  readers: number,
-  request: ExtractRequest,
+const hashesFileBytes = 128 * 2 ** 20;
+
+/**
+ * Reads in the background, no further ahead of the consumer than a couple of parts. With `isLast`, the snapshot ends
+ * as soon as its rows have been read.
+ */
+export function extract(
+  held: HeldSnapshot,
+  request: SnapshotRequest,
   job: Job,
-): Promise<Extraction> {
-  const stop = new AbortController();
-  const signal = AbortSignal.any([job.signal, stop.signal]);
-  setMaxListeners(0, signal);
-  const session = await database.connect(signal);
-  const relation = await takeSnapshot(session, request.plan).catch(async (error: unknown) => {
-    await session.release();
-    throw error;
-  });
+  { isLast = false } = {},
+): Extraction {
+  const { database, relation, session, stop, signal } = held;
+  const { plan, markDeletes, portable, partBytes, wantsHashes } = request;
+  const layout: Layout = {
+    columns: columnsRead(request),
+    markDeletes,
+    portable,
+    key: wantsHashes ? plan.key : undefined,
+  };
+  const folder = job.scratch;
+  const rows = new PartWriter({ schema: rowsSchema(layout), folder, fileBytes: partBytes }, signal);
+  const hashes = new PartWriter(
+    { schema: hashesSchema(plan.key), folder, fileBytes: hashesFileBytes },
+    signal,
+  );
+  const hashFiles = hashes.allFiles();
+  hashFiles.catch((error: unknown) => stop.abort(error));
 
-  const groups = new PassThrough({ objectMode: true, highWaterMark: 1 })
-    .setMaxListeners(0)
-    .on('error', () => {});
   const read = { rows: 0, bytes: 0 };
-  async function deliver(group: RowGroup): Promise<void> {
-    read.rows += group.rows;
-    read.bytes += group.bytes.length;
+  async function encode(batch: Batch): Promise<Batch> {
+    const encoded = await encodeInThread({ layout, batch });
+    read.rows += encoded.group.rows;
+    read.bytes += encoded.group.bytes.length;
     job.report({ step: 'reading', ...read });
-    if (!groups.write(group)) await once(groups, 'drain', { signal }).catch(() => signal.throwIfAborted());
+    if (encoded.hashes) await hashes.write(encoded.hashes);
+    await rows.write(encoded.group);
+    return encoded.batch;
   }
-  const fail = (error: unknown): void => stop.abort(error);
-  const summary = readSnapshot({ database, readers, session, relation, request, signal, deliver, fail });
+
+  let isOver = false;
+  const summary = readSnapshot({ ...held, request, encode, rowsRead: () => read.rows }).finally(async () => {
+    if (isLast) await session.release();
+    isOver = true;
+    hashes.end();
+  });
   const ended = summary.then(
-    () => groups.end(),
+    () => rows.end(),
     async (error: unknown) => {
       const explained = await withLockHolder(database, relation, job, error);
-      groups.destroy((await withMisfits(database, request.plan, job, explained)) as Error);
+      rows.end((await withMisfits(database, plan, job, explained)) as Error);
     },
   );
 
-  const parts = Readable.from(partsOf(groups, request, job), { highWaterMark: 1 });
-  const key = request.plan.key.map(({ name }) => name);
+  const parts = Readable.from(partsOf(rows, hashFiles), { highWaterMark: 1 });
   return {
     parts,
-    keyIsUnique: relation.uniqueKeys.some((unique) => unique.every((name) => key.includes(name))),
+    hashing: wantsHashes ? hashing : undefined,
+    keyIsUnique: hasUniqueKey(relation, plan.key),
     resumed: false,
     summary: () => summary,
     async close() {
-      stop.abort();
-      await Promise.allSettled([ended, finished(parts.destroy())]);
+      if (!isOver) stop.abort();
+      await Promise.allSettled([ended, hashFiles, finished(parts.destroy())]);
     },
   };
 }
 
 async function* partsOf(
-  groups: AsyncIterable<RowGroup>,
-  { plan, markDeletes, portable, partBytes }: ExtractRequest,
-  job: Job,
-): AsyncGenerator<LocalPart> {
-  const schema = parquetSchema([...plan.table.columns, ...(markDeletes ? [deleteMark] : [])], portable);
-  const options = { schema, folder: job.scratch, fileBytes: partBytes };
-  for await (const file of writeFiles(groups, options)) yield { kind: 'local', ...file };
+  rows: PartWriter,
+  hashes: Promise<WrittenFile[]>,
+): AsyncGenerator<LocalPart | HashesPart> {
+  for await (const file of rows.files) yield { kind: 'local', ...file };
+  for (const file of await hashes) yield { kind: 'hashes', ...file };
 }

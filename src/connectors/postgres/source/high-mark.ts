@@ -1,5 +1,5 @@
-import { setTimeout } from 'node:timers/promises';
 import type { ColumnType } from '../../../core/column.ts';
+import { pause } from '../../../system/pause.ts';
 import type { HighMark, HighMarkRequest, Window } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { openTransactions } from './open-transactions.ts';
@@ -36,8 +36,8 @@ export async function highMark(
   const { ids } = transactions;
   const worthWaitingFor = value === undefined ? [] : ids.filter((id) => !waitingFor.includes(id));
   const deadline = Date.now() + (window.low === undefined ? patienceMs.first : patienceMs.later);
-  for (let pause = 5; worthWaitingFor.some(transactions.includes) && Date.now() < deadline; pause *= 2) {
-    await setTimeout(Math.min(pause, 200), undefined, { signal }).catch(() => signal.throwIfAborted());
+  for (let delay = 5; worthWaitingFor.some(transactions.includes) && Date.now() < deadline; delay *= 2) {
+    await pause(Math.min(delay, 200), signal);
     transactions = await openTransactions(session);
   }
   return {

@@ -2,27 +2,9 @@
 import pg from 'pg';
 import type { LateWritesRequest } from '../../source.ts';
 import type { Session } from '../session.ts';
-import { comparedValue, relationOf, rowsIn } from './relation.ts';
+import { comparedValue, relationOf, rowsIn, showsWriters } from './relation.ts';
 import { ask } from './transaction.ts';
-
-/** Of a snapshot's running writers, this many are remembered one by one. */
-const mostWriters = 8;
-
-/** Rows keep 32 bits of an id, which can be put in order only within half of their range. */
-const furthestBack = 2n ** 30n;
-
-interface Writers {
-  /** Ids that were running, in rising order. */
-  readonly running: readonly bigint[];
-  /** Any id from here on may have been running too, or yet to begin. */
-  readonly next: bigint;
-}
-
-/** The writers that the session's snapshot does not see, as text for `wasWrittenBelow`. */
-export async function unseenWriters(session: Session): Promise<string> {
-  const { running, next } = await currentWriters(session);
-  return [...running, next].slice(0, mostWriters + 1).join();
-}
+import { canBeOrdered, isWrittenBy, nextWriter } from './writers.ts';
 
 /** Undefined where rows show no writer, or can appear with no write. */
 export async function wasWrittenBelow(
@@ -30,36 +12,20 @@ export async function wasWrittenBelow(
   { plan, column, reads }: LateWritesRequest,
 ): Promise<boolean | undefined> {
   const relation = relationOf(plan);
-  if (!relation.stored || relation.allowsRowSecurity) return undefined;
+  if (!showsWriters(relation)) return undefined;
   if (reads.length === 0) return false;
-  const now = await currentWriters(session);
-  // A subtransaction has an id of its own, somewhere above its parent's, so a writer stands for all ids from its own.
-  const marks = reads.map(({ snapshot, low }) => {
-    const ids = snapshot.split(',').map(BigInt);
-    return { low, from: ids.find((id) => !now.running.includes(id)) ?? ids.at(-1) ?? 0n };
-  });
-  if (marks.some(({ from }) => from > now.next || now.next - from > furthestBack)) return undefined;
-
-  const since = (id: bigint): string => `age(xmin) BETWEEN 0 AND (SELECT age('${id % 2n ** 32n}'::xid))`;
-  const oldest = marks.reduce((least, { from }) => (from < least ? from : least), now.next);
+  // Most rows are older than every read, and are passed over by one test.
+  const oldest = String(Math.min(...reads.map(({ snapshot }) => parseInt(snapshot))));
   const value = comparedValue(relation, column);
-  const isLate = marks.map(({ from, low }) => `${since(from)} AND ${value} < ${pg.escapeLiteral(low)}`);
+  const isLate = reads.map(
+    ({ snapshot, low }) => `${isWrittenBy(snapshot)} AND ${value} < ${pg.escapeLiteral(low)}`,
+  );
   const { setting, condition } = rowsIn(relation);
-  const [found] = await ask<{ rows: string }>(
+  const [found] = await ask<{ rows: string; next: string }>(
     session,
     setting,
-    `SELECT count(*) AS rows FROM ${relation.sql} WHERE ${condition} AND ${since(oldest)} AND (${isLate.join(' OR ')})`,
+    `SELECT count(*) AS rows, ${nextWriter} AS next FROM ${relation.sql}
+     WHERE ${condition} AND ${isWrittenBy(oldest)} AND (${isLate.join(' OR ')})`,
   );
-  return found?.rows !== '0';
-}
-
-/** A replica's snapshot does not list its writers, so there all count from the oldest. */
-async function currentWriters(session: Session): Promise<Writers> {
-  const [row] = await ask<{ snapshot: string; isReplica: boolean }>(
-    session,
-    'SELECT pg_current_snapshot()::text AS snapshot, pg_is_in_recovery() AS "isReplica"',
-  );
-  const [oldest = '', next = '', running] = row!.snapshot.split(':');
-  if (row!.isReplica) return { running: [], next: BigInt(oldest) };
-  return { running: running ? running.split(',').map(BigInt) : [], next: BigInt(next) };
+  return reads.every(({ snapshot }) => canBeOrdered(snapshot, found!.next)) ? found!.rows !== '0' : undefined;
 }

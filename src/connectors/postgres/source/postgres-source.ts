@@ -1,6 +1,7 @@
 import { isLugeError } from '../../../core/errors.ts';
 import type { Finding } from '../../../core/finding.ts';
 import type { Job } from '../../../core/job.ts';
+import { methodNames } from '../../../core/method.ts';
 import { usefulThreads } from '../../../system/thread-pool.ts';
 import type {
   ChangeProbe,
@@ -9,6 +10,7 @@ import type {
   HighMark,
   HighMarkRequest,
   LateWritesRequest,
+  OpenSnapshot,
   ReadPlan,
   Source,
   SourceTable,
@@ -24,14 +26,18 @@ import { highMark } from './high-mark.ts';
 import { wasWrittenBelow } from './late-writes.ts';
 import { waitForLocks } from './locks.ts';
 import { withMisfits } from './misfits.ts';
+import { holdSnapshot, openSnapshot } from './open-snapshot.ts';
+import type { HeldSnapshot } from './read-snapshot.ts';
 import { relationOf, requireReadable } from './relation.ts';
 import { serverId } from './server-id.ts';
+import { PostgresChangeLog } from './tracking/postgres-change-log.ts';
 
 export class PostgresSource implements Source {
-  readonly methods = ['full', 'append', 'update-append'] as const;
+  readonly methods = methodNames;
   readonly adapt = withCasts;
   private readonly database: Database;
   private readonly readers: number;
+  private readonly logs = new Map<string, PostgresChangeLog>();
 
   constructor(
     private readonly settings: PostgresSettings,
@@ -67,8 +73,18 @@ export class PostgresSource implements Source {
     );
   }
 
-  extract(request: ExtractRequest, job: Job): Promise<Extraction> {
-    return this.onTable(request.plan, job, () => extract(this.database, this.readers, request, job));
+  async extract(request: ExtractRequest, job: Job): Promise<Extraction> {
+    return extract(await this.hold(request.plan, job), request, job, { isLast: true });
+  }
+
+  async openSnapshot(plan: ReadPlan, job: Job): Promise<OpenSnapshot> {
+    return openSnapshot(await this.hold(plan, job), plan);
+  }
+
+  changeLog(share: string): PostgresChangeLog {
+    const log = this.logs.get(share) ?? new PostgresChangeLog(this.database, this.settings, share);
+    this.logs.set(share, log);
+    return log;
   }
 
   check(plan: ReadPlan): Promise<Finding[]> {
@@ -80,8 +96,12 @@ export class PostgresSource implements Source {
     });
   }
 
-  close(): Promise<void> {
-    return this.database.close();
+  async close(): Promise<void> {
+    await Promise.all([this.database, ...this.logs.values()].map((open) => open.close()));
+  }
+
+  private hold(plan: ReadPlan, job: Job): Promise<HeldSnapshot> {
+    return this.onTable(plan, job, () => holdSnapshot(this.database, this.readers, plan, job));
   }
 
   /** For all work that reads a table's rows. */

@@ -1,65 +1,103 @@
-import type { RowGroup } from '../../../engine/parquet/row-group.ts';
-import type { ExtractionSummary, ExtractRequest } from '../../source.ts';
+import { methods } from '../../../core/method.ts';
+import type { ExtractionSummary } from '../../source.ts';
 import type { Database } from '../database.ts';
 import type { Session } from '../session.ts';
-import { RowGroupReader } from './binary/row-group-reader.ts';
-import { tokenOf } from './change-tokens.ts';
-import { unseenWriters } from './late-writes.ts';
-import { rowsIn, sentValue, type Relation } from './relation.ts';
-import { exportSnapshot, joinSnapshot, pageRanges } from './snapshot.ts';
+import type { Batch } from './binary/copy-buffer.ts';
+import { CopyReader } from './binary/copy-reader.ts';
+import { sumToken, trackedToken } from './change-tokens.ts';
+import { copyStatements, type Copies, type SnapshotRequest } from './copy-statements.ts';
+import { rowsIn, showsWriters, type Relation } from './relation.ts';
+import { exportSnapshot, joinSnapshot } from './snapshot.ts';
+import { seenTransactions } from './tracking/log-position.ts';
+import { ask } from './transaction.ts';
+import { markIn, markToken } from './write-mark.ts';
+import { unseenWriters } from './writers.ts';
 
-export interface SnapshotRead {
+/** A transaction on a table, and what it takes to read it. */
+export interface HeldSnapshot {
   readonly database: Database;
   readonly readers: number;
-  /** Holds the snapshot. The read releases it. */
   readonly session: Session;
   readonly relation: Relation;
-  readonly request: ExtractRequest;
+  /** Ends the session and all its reads, so that one reader's failure stops the others. */
+  readonly stop: AbortController;
+  /** Aborted by `stop`, and with the job. */
   readonly signal: AbortSignal;
-  readonly deliver: (group: RowGroup) => Promise<void>;
-  /** Aborts `signal`, so that one reader's failure stops the others. */
-  readonly fail: (error: unknown) => void;
+}
+
+export interface SnapshotRead extends HeldSnapshot {
+  readonly request: SnapshotRequest;
+  readonly encode: (batch: Batch) => Promise<Batch>;
+  /** How many rows have been encoded. */
+  readonly rowsRead: () => number;
 }
 
 /**
- * Reads the rows, and gives the snapshot's summary once every session is released. The snapshot's own session
- * can do it all. Others help with a large table only while no one else needs their connections.
+ * Reads the rows, and gives the snapshot's summary. The snapshot's own session can do it all. Others help with a large
+ * table only while no one else needs their connections.
  */
 export async function readSnapshot(read: SnapshotRead): Promise<ExtractionSummary> {
-  const { database, readers, session, relation, request, signal, fail } = read;
+  const { database, readers, session, relation, request, signal } = read;
+  const fail = (error: unknown): undefined => void read.stop.abort(error);
   const helpers: Promise<void>[] = [];
-  let token, unseen;
+  let summary;
   try {
-    const copies = await copyStatements(read);
-    const wanted = Math.min(readers, copies.length) - 1;
+    const copies = await copyStatements(session, relation, request, readers);
+    const wanted = Math.min(readers, copies.count) - 1;
     const snapshot = wanted > 0 ? await exportSnapshot(session) : '';
     while (helpers.length < wanted && database.spare > 0)
       helpers.push(help(read, snapshot, copies).catch(fail));
-    token = await tokenOf(session, { relation, window: request.nextWindow });
-    if (request.nextWindow && relation.stored) unseen = await unseenWriters(session);
-    await copyWhile(read, session, () => copies.shift());
+    summary = await summarize(read, async () => {
+      await copyWhile(read, session, copies, () => true);
+      await Promise.all(helpers);
+    });
   } catch (error) {
     fail(error);
   }
-  await Promise.all([session.release(), ...helpers]);
+  await Promise.all(helpers);
   signal.throwIfAborted();
-  return { token, snapshot: unseen };
+  return summary!;
 }
 
-async function copyStatements({ session, relation, request, readers }: SnapshotRead): Promise<string[]> {
-  const window = request.rows.kind === 'window' ? request.rows.window : undefined;
-  const { setting, condition } = rowsIn(relation, window);
-  const canSplit = readers > 1 && relation.stored && window?.low === undefined;
-  const ranges = canSplit ? await pageRanges(session, relation, readers) : ['true'];
-  const values = request.plan.table.columns.map((column) => sentValue(relation, column)).join(', ');
-  return ranges.map(
-    (range) =>
-      `${setting}; COPY (SELECT ${values} FROM ${relation.sql} WHERE ${condition} AND ${range}) TO STDOUT (FORMAT binary)`,
+/** A scan for the summary comes before `copy`, so that the helpers take more of the rows meanwhile. */
+async function summarize(read: SnapshotRead, copy: () => Promise<void>): Promise<ExtractionSummary> {
+  const { session, relation, request } = read;
+  const { plan, rows, nextWindow } = request;
+  const { increments } = methods[plan.settings.method];
+  if (rows.kind === 'keys' || rows.kind === 'listed') return copy().then(() => ({}));
+  if (increments === 'changes') {
+    await copy();
+    return { token: trackedToken(relation), seen: await seenTransactions(session) };
+  }
+  if (rows.kind === 'written') {
+    const tableRows = await countRows(session, relation);
+    await copy();
+    const mark = markIn(relation, rows.since);
+    const unchanged = read.rowsRead() === 0 && mark?.rows === tableRows ? mark : undefined;
+    return { token: await markToken(session, relation, tableRows, unchanged), tableRows };
+  }
+  if (increments === 'hashes' && showsWriters(relation)) {
+    await copy();
+    return { token: await markToken(session, relation, read.rowsRead()) };
+  }
+  const token = await sumToken(session, relation, nextWindow);
+  const snapshot = nextWindow && relation.stored ? await unseenWriters(session) : undefined;
+  await copy();
+  return { token, snapshot };
+}
+
+async function countRows(session: Session, relation: Relation): Promise<number> {
+  const { setting, condition } = rowsIn(relation);
+  const [row] = await ask<{ count: string }>(
+    session,
+    setting,
+    `SELECT count(*) FROM ${relation.sql} WHERE ${condition}`,
   );
+  return Number(row!.count);
 }
 
 /** A helper that cannot connect or join leaves its share to the others. */
-async function help(read: SnapshotRead, snapshot: string, copies: string[]): Promise<void> {
+async function help(read: SnapshotRead, snapshot: string, copies: Copies): Promise<void> {
   const { database, relation, signal } = read;
   const session = await database.connect(signal).catch(() => undefined);
   if (!session) return;
@@ -68,23 +106,23 @@ async function help(read: SnapshotRead, snapshot: string, copies: string[]): Pro
       () => true,
       () => false,
     );
-    await copyWhile(read, session, () => (joined && database.spare >= 0 ? copies.shift() : undefined));
+    await copyWhile(read, session, copies, () => joined && database.spare >= 0);
   } finally {
     await session.release();
   }
 }
 
 async function copyWhile(
-  { request, deliver }: SnapshotRead,
+  { request, encode }: SnapshotRead,
   session: Session,
-  nextCopy: () => string | undefined,
+  { statements }: Copies,
+  mayGoOn: () => boolean,
 ): Promise<void> {
-  const { plan, markDeletes, portable, partBytes } = request;
-  const reader = new RowGroupReader(
-    { columns: plan.table.columns, markDeletes, portable },
-    partBytes,
-    deliver,
-  );
-  for (let copy = nextCopy(); copy !== undefined; copy = nextCopy()) await reader.read(session, copy);
+  const reader = new CopyReader(encode, request.partBytes / 2);
+  while (mayGoOn()) {
+    const next = await statements.next();
+    if (next.done) break;
+    await reader.read(session, next.value);
+  }
   await reader.finish();
 }

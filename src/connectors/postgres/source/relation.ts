@@ -9,8 +9,12 @@ import { escapedText } from './escaped-text.ts';
 /** What Postgres calls anything with rows: a table, a view, a materialized view or a foreign table. */
 export interface Relation {
   readonly oid: number;
-  /** Changes when it is replaced or truncated, or its server restarts. */
-  readonly origin: string;
+  /** Changes when its server restarts. */
+  readonly server: string;
+  /** Changes when it is replaced, truncated or rewritten. */
+  readonly file: string;
+  /** Changes as one of its partitions or children comes, goes, or gets another file. */
+  readonly partitions: string;
   readonly schema: string;
   /** Its quoted name, with the schema. */
   readonly sql: string;
@@ -26,7 +30,8 @@ export interface Relation {
   readonly local: boolean;
   /** Whether each row also has an address and a version that the user may read. */
   readonly stored: boolean;
-  readonly attributes: ReadonlyMap<string, TypeMapping>;
+  /** `valueType` is the type as SQL spells it, or for a domain the type beneath. */
+  readonly attributes: ReadonlyMap<string, TypeMapping & { readonly valueType: string }>;
   /** The sets of columns that no two rows share, and that are never NULL. */
   readonly uniqueKeys: readonly (readonly string[])[];
   /** Changes with the definition of its columns and their types. */
@@ -53,6 +58,15 @@ export function requireReadable({ readable, schema, sql }: Relation): void {
     `The connection's user may not read ${sql}.`,
     `Grant it USAGE ON SCHEMA ${identifier(schema)} and SELECT ON ${sql}, or on some of its columns.`,
   );
+}
+
+/** Whether a row can come or change only by a write that leaves its writer's id. A policy can let it in with none. */
+export function showsWriters({ stored, allowsRowSecurity }: Relation): boolean {
+  return stored && !allowsRowSecurity;
+}
+
+export function hasUniqueKey({ uniqueKeys }: Relation, key: readonly Column[]): boolean {
+  return uniqueKeys.some((unique) => unique.every((name) => key.some((column) => column.name === name)));
 }
 
 function isHeldAsText({ kind }: ColumnType): boolean {

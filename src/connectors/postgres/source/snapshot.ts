@@ -23,7 +23,8 @@ export async function takeSnapshot(session: Session, plan: ReadPlan): Promise<Re
   if (
     table?.relation.kind !== planned.kind ||
     // An audit goes by the table that was planned for.
-    (plan.cursor.length > 0 && table.relation.origin !== planned.origin) ||
+    (plan.cursor.length > 0 &&
+      (table.relation.server !== planned.server || table.relation.file !== planned.file)) ||
     JSON.stringify(columns) !== JSON.stringify(plan.table.columns) ||
     (!isGuarded && (await isRewritten(session, planned)))
   ) {

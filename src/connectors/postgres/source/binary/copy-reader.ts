@@ -1,30 +1,22 @@
 import { on } from 'node:events';
-import type { RowGroup } from '../../../../engine/parquet/row-group.ts';
 import { freeMemory } from '../../../../system/free-memory.ts';
-import { ThreadPool } from '../../../../system/thread-pool.ts';
 import type { Session } from '../../session.ts';
 import { CopyBuffer, type Batch } from './copy-buffer.ts';
-import { encodeBatch, type Encoded, type EncodeTask, type Layout } from './encode-batch.ts';
 
 /** With more than this crossing between threads, V8 collects the main thread's whole heap every few batches. */
 const maxBatchBytes = 8 * 2 ** 20;
-/** Less than this takes about a millisecond, which is not worth waking a thread for. */
-const minThreadBytes = 128 * 2 ** 10;
 
-const threads = new ThreadPool<EncodeTask, Encoded>('connectors/postgres/source/binary/thread.cjs');
-
-/** Turns the rows of binary COPYs into row groups. One batch fills while a thread encodes the one before. */
-export class RowGroupReader {
+/** Cuts the rows of binary COPYs into batches. One fills while the one before is encoded. */
+export class CopyReader {
   private readonly buffer: CopyBuffer;
-  /** Gives back the last batch's memory once its row group is delivered. */
   private encoding: Promise<Batch | undefined> = Promise.resolve(undefined);
 
   constructor(
-    private readonly layout: Layout,
-    partBytes: number,
-    private readonly deliver: (group: RowGroup) => Promise<void>,
+    /** Gives the batch's memory back once it is done with it. */
+    private readonly encode: (batch: Batch) => Promise<Batch>,
+    batchBytes = maxBatchBytes,
   ) {
-    this.buffer = new CopyBuffer(Math.min(maxBatchBytes, partBytes / 2));
+    this.buffer = new CopyBuffer(Math.min(maxBatchBytes, batchBytes));
   }
 
   /**
@@ -70,15 +62,5 @@ export class RowGroupReader {
     this.encoding = batch.rowStarts.length === 0 ? Promise.resolve(batch) : this.encode(batch);
     // It is awaited only when the next batch is full.
     this.encoding.catch(() => {});
-  }
-
-  private async encode(batch: Batch): Promise<Batch> {
-    const task = { layout: this.layout, batch };
-    const encoded =
-      batch.bytes.length < minThreadBytes
-        ? encodeBatch(task)
-        : await threads.run(task, [batch.bytes.buffer, batch.rowStarts.buffer]);
-    await this.deliver(encoded.group);
-    return encoded.batch;
   }
 }

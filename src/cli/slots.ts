@@ -1,0 +1,43 @@
+// What commands do about a share's replication slot themselves, where no worker would, or would not tell of a failure.
+import type { Session } from '../client/session.ts';
+import { LugeError, toFailure } from '../core/errors.ts';
+import type { Job } from '../core/job.ts';
+import type { Share } from '../settings/share.ts';
+import { trackedTables } from '../settings/shared-table.ts';
+
+type Upkeep = typeof import('../sync/tracking/slot-upkeep.ts');
+
+/** A share that is run from cron has no worker between commands, and while it is paused they give it no work. */
+export function guardPausedSlot(session: Session, share: Share): Promise<void> {
+  return withSlot(session, share, 'could not be looked at', ({ lookAfterSlot }, job) =>
+    lookAfterSlot(session.connections, share, true, job),
+  );
+}
+
+/** The share drops its slot as it ends, but has nobody to tell if that fails. */
+export function requireSlotGone(session: Session, share: Share): Promise<void> {
+  return withSlot(session, share, 'may be left', ({ endTracking }, job) =>
+    endTracking(session.connections, share, job),
+  );
+}
+
+async function withSlot(
+  { connections }: Session,
+  share: Share,
+  trouble: string,
+  work: (upkeep: Upkeep, job: Job) => Promise<unknown>,
+): Promise<void> {
+  if (trackedTables(share).length === 0 || !connections.has(share.source)) return;
+  const [upkeep, { withJob }] = await Promise.all([
+    import('../sync/tracking/slot-upkeep.ts'),
+    import('../engine/scratch.ts'),
+  ]);
+  await withJob({}, (job) => work(upkeep, job)).catch((error: unknown) => {
+    const { code, message } = toFailure(error);
+    throw new LugeError(
+      code,
+      `The replication slot of "${share.name}" ${trouble}, and makes the server keep WAL. ${connections.redact(message)}`,
+      'Its name in pg_replication_slots starts with "luge_". To drop it, run: SELECT pg_drop_replication_slot(\'NAME\');',
+    );
+  });
+}
