@@ -75,6 +75,7 @@ export const singleTests = {
   'stores/gcs': ['lets exactly one of many racing writers'],
   'stores/s3': ['lets exactly one of many racing writers'],
   'sync/changes': ['with onSchemaChange: continue', 'a delete flag of type INT'],
+  'sync/max-removed': ['is held until it is accepted, once'],
   'trials/command': ['Postgres passes as a source and a target'],
   'verify/verify': ['rows that an append table lacks'],
   'workflows/share': ['pause stops the query in the source'],

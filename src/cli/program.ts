@@ -75,6 +75,9 @@ export function createProgram(): Command {
   targeting('backfill <target>', 'deliver a share or share/table afresh, as a new version')
     .option(...force)
     .action(lazily(async () => (await import('./commands/sync.ts')).backfill));
+  reporting('accept <target>', 'let through the removal that maxRemoved holds for a share/table, and wait')
+    .option(...force)
+    .action(lazily(async () => (await import('./commands/accept.ts')).accept));
   targeting('verify [root] [table]', "check a delivery folder's files, or with --share, every copy's rows")
     .option(
       '--share <target>',

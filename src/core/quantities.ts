@@ -26,6 +26,11 @@ export function parseSize(size: string | number): number {
   return typeof size === 'number' ? size : measure(size, bytes);
 }
 
+/** Parts in a million, in text such as `20%` or `0.5%`; NaN for anything else. */
+export function parsePercentage(text: string): number {
+  return Math.round(Number(/^(\d+(?:\.\d{1,4})?) ?%$/.exec(text.trim())?.[1]) * 10_000);
+}
+
 export function formatSize(size: number): string {
   const units = ['B', 'kB', 'MB', 'GB', 'TB'];
   const power = Math.min(Math.floor(Math.log10(Math.max(size, 1)) / 3), units.length - 1);

@@ -7,7 +7,8 @@ import type { FormatSettings } from '../settings/format.ts';
 import { Attempt } from './attempt.ts';
 import { encode } from './formats/encode.ts';
 import { forNewVersion } from './formats/version-types.ts';
-import type { Manifest, Version } from './manifest.ts';
+import type { Manifest, Position, Version } from './manifest.ts';
+import { totals } from './next-manifest.ts';
 import type { TableFolder } from './table-folder.ts';
 
 export type Amendment =
@@ -51,7 +52,7 @@ export async function amend(
       table,
       shape,
       cursor,
-      position,
+      position: { ...position, leastRows: leastRowsAfter(position, amendment, totals(files).rows) },
       files,
       begins,
       startedAt,
@@ -66,4 +67,10 @@ export async function amend(
     await attempt.abandon().catch(() => {});
     throw error;
   }
+}
+
+/** Any row of an increment may be a delete. */
+function leastRowsAfter({ leastRows }: Position, amendment: Amendment, rows: number): number | undefined {
+  if (leastRows === undefined) return undefined;
+  return 'increment' in amendment ? Math.max(0, leastRows - rows) : rows;
 }

@@ -127,6 +127,8 @@ export interface Position {
   readonly index?: RowIndex;
   /** For `full`: a digest of the rows, once one was needed. */
   readonly content?: string;
+  /** For `maxRemoved` under a keyed method: the copy has at least this many rows. */
+  readonly leastRows?: number;
   /** For a recipient's log: a digest that names the share's delivery which it has reached. */
   readonly followed?: string;
   /** For a recipient's log: tells whose it is, without showing the destination's name. */

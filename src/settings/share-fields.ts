@@ -4,7 +4,7 @@ import { formatSettings } from './format.ts';
 import { scheduleProblem } from './schedule.ts';
 import { featureFlags } from './shred.ts';
 import { tableSettings } from './table.ts';
-import { folderName, prefix, size } from './values.ts';
+import { folderName, percentage, prefix, size } from './values.ts';
 import { webhookSettings } from './webhooks.ts';
 
 /** A share's settings, each checked by itself. `shareSettings` also checks them against each other. */
@@ -24,6 +24,9 @@ export const shareFields = z.strictObject({
   concurrency: z.int().min(1).max(64).default(4).describe('How many tables sync at once'),
   onSchemaChange: z.enum(['backfill', 'stop', 'continue']).default('backfill'),
   maxAutoBackfillBytes: size.optional(),
+  maxRemoved: percentage
+    .optional()
+    .describe('Holds a sync that would remove more than this share of the rows'),
   keepVersions: z.int().min(1).optional().describe('Removes older versions; by default all are kept'),
   maxRetainedWal: size
     .optional()

@@ -61,6 +61,7 @@ export function sharedTable(share: Share, name: string): SharedTable {
     maxRetainedWal: share.maxRetainedWal,
     onSchemaChange: table.onSchemaChange ?? share.onSchemaChange,
     maxAutoBackfillBytes: table.maxAutoBackfillBytes ?? share.maxAutoBackfillBytes,
+    maxRemoved: table.maxRemoved ?? share.maxRemoved,
     keepVersions: table.keepVersions ?? share.keepVersions,
     adopt: table.adopt ?? share.adopt,
     shred: inheritShred(share, table),

@@ -3,7 +3,7 @@ import { methodNames, methods } from '../core/method.ts';
 import { loadSettings } from './load.ts';
 import type { SettingProblem } from './problem.ts';
 import { featureFlags, shredSettings } from './shred.ts';
-import { columnList, duration, period, size } from './values.ts';
+import { columnList, duration, percentage, period, size } from './values.ts';
 
 const tableFields = z.strictObject({
   from: z.string().min(1).optional().describe("The source's table or view; the delivered name by default"),
@@ -31,6 +31,9 @@ const tableFields = z.strictObject({
     .describe('Delivers the rows that row-level security lets through, where it would refuse the table'),
   onSchemaChange: z.enum(['backfill', 'stop', 'continue']).optional(),
   maxAutoBackfillBytes: size.optional(),
+  maxRemoved: percentage
+    .optional()
+    .describe('Holds a sync that would remove more than this share of the rows'),
   keepVersions: z.int().min(1).optional().describe('Removes older versions; by default all are kept'),
   verifyEvery: period.optional().describe('How often to compare every copy with the source'),
   autoRepair: z.boolean().optional().describe('Whether "verifyEvery" also delivers what differs'),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { limits } from '../core/limits.ts';
-import { parseDuration, parseSize } from '../core/quantities.ts';
+import { parseDuration, parsePercentage, parseSize } from '../core/quantities.ts';
 
 /** A name that is safe as one folder in any store, and as one segment of a workflow id. */
 export const folderName = z
@@ -32,6 +32,11 @@ export const duration = z
 export const period = duration.refine((text) => !(parseDuration(text) < 1000), {
   error: 'must be at least 1s',
 });
+
+const aPercentage = 'must be a percentage from 0% to 100%, with its % sign, such as 20% or 0.5%';
+export const percentage = z
+  .string({ error: aPercentage })
+  .refine((text) => parsePercentage(text) <= 1_000_000, { error: aPercentage });
 
 const aSize = 'must be a size, such as 250MB or 1GiB';
 export const size = z

@@ -23,6 +23,8 @@ import { windowOf } from './marks.ts';
 import { contentChanged, firstReason, nextStep, type SyncStep } from './next-step.ts';
 import { planner, shapeOf } from './plan-read.ts';
 import { readChanges, readWhole } from './read-by-method.ts';
+import { guardRemoval } from './removal-guard.ts';
+import { endHold } from './removal-limit.ts';
 import { compareContent } from './same-content.ts';
 
 export interface SyncTask {
@@ -69,6 +71,7 @@ async function syncInRounds(task: SyncTask, job: Job): Promise<SyncOutcome> {
     if (result?.kind === 'needs-backfill') return result;
     if (!result) continue;
     const { resumed, ...synced } = result;
+    await endHold(task.folder, plan.settings, 'sync', synced.state.version);
     earlier = earlier ? joinOutcomes(earlier, synced) : synced;
     if (!resumed || (await isCurrent({ ...task, plan }, job))) return earlier;
   }
@@ -166,15 +169,17 @@ async function tryToSync(
     bytesBilled: staged.bytesBilled,
     startedAt,
   };
-  const notices =
-    step.kind === 'increment' && step.notice ? [step.notice, ...staged.notices] : staged.notices;
+  const { leastRows, notice } = await guardRemoval(engine, attempt, change, settings);
+  const notices = [step.kind === 'increment' ? step.notice : undefined, ...staged.notices, notice].filter(
+    (text) => text !== undefined,
+  );
   const facts = { notices, bytesBilled: staged.bytesBilled, resumed: staged.resumed };
   if (last && addsNothing(change, last)) {
     await attempt.abandon();
     const state = tableState({ ...last, position: change.position });
     if (!(await attempt.needsFence())) return { kind: 'synced', state, ...facts };
   }
-  const manifest = await attempt.commit(change);
+  const manifest = await attempt.commit({ ...change, position: { ...change.position, leastRows } });
   return manifest && { ...syncedBy(manifest), ...facts };
 }
 
@@ -194,6 +199,7 @@ export function syncedBy(manifest: Manifest): Synced {
 function addsNothing({ files, shape, position, cursor }: EntryDraft, last: Manifest): boolean {
   const worthKeeping = ({ audit, ...rest }: Position): object => ({
     ...rest,
+    leastRows: undefined,
     audit: audit && withoutRoutineTimes(audit, last),
   });
   return (

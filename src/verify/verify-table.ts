@@ -20,9 +20,11 @@ import { findArchive } from '../sync/audit/archive.ts';
 import { difference } from '../sync/difference.ts';
 import { asLastRead } from '../sync/fallbacks.ts';
 import { planner } from '../sync/plan-read.ts';
+import { endHold } from '../sync/removal-limit.ts';
 import { runSync, syncedBy } from '../sync/sync-table.ts';
 import { compareRows } from './compare-rows.ts';
 import type { Comparison, ComparedRows } from './differences.ts';
+import { acceptedRepair, guardRepair } from './repair-guard.ts';
 import { SnapshotReader } from './snapshot-reader.ts';
 
 export interface VerifyOptions {
@@ -40,6 +42,7 @@ export async function verifyTable(
   const source = await connections.open('source', table.source);
   const plan = (await planner(source, [table], job))(table);
   const folder = await openTableFolder(connections, table);
+  const accepted = repair ? await acceptedRepair(folder, table) : undefined;
   return Engine.use(job, async (engine) => {
     const snapshot = new SnapshotReader(engine, source, plan);
     const task = {
@@ -78,10 +81,12 @@ export async function verifyTable(
     };
     const rows = await engine.count(held);
     const { verdict, keys }: Comparison = damage ? { verdict: damage } : await compareRows(engine, sides);
+    if (verdict.kind === 'same') await endHold(folder, table, 'repair', synced.state.version);
     if (!repair || !last || verdict.kind === 'same') return { ...synced, verdict, keys, rows };
 
     const atStake = shape && damage ? await rowsGone(folder, last, rows) : 0;
     if (atStake > 0) throw archiveWouldBeLost(table, atStake, damagedFiles);
+    await guardRepair(engine, table, { folder, last, sides, isDamaged: damage !== undefined, accepted });
     const amendment = await repairOf(engine, last, sides, verdict);
     const repaired = await amend(
       engine,
@@ -90,6 +95,7 @@ export async function verifyTable(
       table.format,
       amendment,
     );
+    await endHold(folder, table, 'repair', repaired.version?.number);
     return {
       ...syncedBy(repaired),
       notices: synced.notices,
