@@ -48,11 +48,12 @@ export function addStarterShare(
 }
 
 function suggestion(table: SourceTable): string | undefined {
-  const { key, updatedAt, createdAt, deleteFlag } = suggestSettings(table);
+  const { method, key, updatedAt, createdAt, deleteFlag } = suggestSettings(table);
   const quoted = (name: string): string => (/^\w+$/.test(name) ? name : JSON.stringify(name));
+  const keyList = key?.map(quoted).join(', ') ?? '…';
+  if (method) return ` or { method: ${method}, key: [${keyList}] }`;
   if (updatedAt) {
     const flag = deleteFlag ? `, deleteFlag: ${quoted(deleteFlag)}` : '';
-    const keyList = key?.map(quoted).join(', ') ?? '…';
     return ` or${key ? '' : ', given a key,'} { method: update-append, key: [${keyList}], cursor: ${quoted(updatedAt)}${flag} }`;
   }
   return createdAt && ` or, if rows never change, { method: append, cursor: ${quoted(createdAt)} }`;

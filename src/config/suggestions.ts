@@ -1,6 +1,9 @@
 import { isTime, type Column } from '../core/column.ts';
+import type { Method } from '../core/method.ts';
 
 export interface Suggestions {
+  /** Only for a declared primary key: `diff` is exact by a key that is unique, which a guessed one may not be. */
+  readonly method?: Method;
   readonly key?: readonly string[];
   /** A column that moves when its row changes. */
   readonly updatedAt?: string;
@@ -21,6 +24,7 @@ export function suggestSettings({
   const times = columns.filter(({ type }) => isTime(type));
   const id = named(/^id$/i, columns);
   return {
+    method: primaryKey.length > 0 ? 'diff' : undefined,
     key: primaryKey.length > 0 ? primaryKey : id === undefined ? undefined : [id],
     updatedAt: named(/update|modif|changed/i, times),
     createdAt: named(/creat|insert|loaded/i, times),

@@ -75,7 +75,8 @@ export class Catalogs {
     const names = await tablesIn(root);
     return mapConcurrently(names, 16, async (name) => {
       const { columns = [], key = [], method } = (await lastComplete(tableFolder(root, name)))?.shape ?? {};
-      const suggestions = suggestSettings({ columns, primaryKey: key });
+      // The method is the sender's to choose.
+      const suggestions = { ...suggestSettings({ columns, primaryKey: key }), method: undefined };
       return { names: [name], kind: 'folder', columns: columns.map(describeColumn), suggestions, method };
     });
   }

@@ -24,7 +24,8 @@ describe('the catalog', () => {
     destinations: { analytics: { connection: 'mart' } },
   });
   const served = servedProject(
-    [...loaded, 'orders'].map(create).join('') + 'CREATE TABLE notes (body TEXT)',
+    [...loaded, 'orders'].map(create).join('') +
+      'CREATE TABLE notes (body TEXT); CREATE TABLE stock (sku TEXT PRIMARY KEY, amount INT)',
     {
       basic: loading('basic'),
       advanced: loading(...loaded.slice(1, -1)),
@@ -36,6 +37,7 @@ describe('the catalog', () => {
         },
       },
       rivals: { tables: { orders: {}, basic: {} } },
+      keyed: { tables: { stock: {} } },
       bulk: { tables: {} },
     },
   );
@@ -92,6 +94,24 @@ describe('the catalog', () => {
     await ui.find('link', 'basic').last().click();
     await ui.page.getByRole('row').filter({ hasText: 'Increment' }).first().waitFor();
     await ui.see('Version 2');
+  });
+
+  test('with Advanced options off, a table with a primary key is offered Diff, and gets its key', async () => {
+    await ui.open('/shares/keyed/catalog');
+    await ui.see(/^Not shared/);
+    expect(await ui.options('Load strategy of stock')).toEqual([
+      'Full default',
+      'Incremental',
+      'Diff Suggested',
+    ]);
+    await ui.pick('Load strategy of stock', 'Diff');
+    await ui.review();
+    await ui.save();
+    expect((await settings('keyed')).tables.stock).toMatchObject({
+      method: 'diff',
+      key: ['sku'],
+      merge: 'auto',
+    });
   });
 
   test('with Advanced options on, every combination and both histories reach the target', async () => {

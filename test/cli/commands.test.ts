@@ -42,7 +42,7 @@ test('from init to read, with Postgres and S3', async () => {
   await luge.luge('init', database.url);
   const written = readFileSync(join(luge.directory, 'luge.yaml'), 'utf8');
   expect(written).not.toContain(new URL(database.url).password);
-  expect(written).toContain('# or { method: update-append, key: [id], cursor: updated_at }');
+  expect(written).toContain('# or { method: diff, key: [id] }');
 
   const config = parse(written);
   const { bucket } = await minio.createBucket();

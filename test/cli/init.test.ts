@@ -34,6 +34,19 @@ test('init leaves out what would fail check, and says why', async () => {
   expect(await luge.run('check')).toMatchObject({ code: 0 });
 });
 
+test('init suggests diff for a primary key, and a cursor for a table without one', async () => {
+  const database = duckdbFile();
+  await database.query(`CREATE TABLE lines ("order no" INT, line INT, updated_at TIMESTAMP, PRIMARY KEY ("order no", line));
+    CREATE TABLE guessed (id INT, updated_at TIMESTAMP); CREATE TABLE plain (id INT)`);
+  const luge = project({ connections: { app: database.connection } });
+  await luge.luge('init', 'app');
+
+  const written = fileOf(luge);
+  expect(written).toContain('lines: {} # or { method: diff, key: ["order no", line] }\n');
+  expect(written).toContain('guessed: {} # or { method: update-append, key: [id], cursor: updated_at }\n');
+  expect(written).toContain('plain: {}\n');
+});
+
 test('init says why it cannot add a share', async () => {
   const database = duckdbFile();
   await database.query('CREATE TABLE t (id INT)');

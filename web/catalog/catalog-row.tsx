@@ -81,7 +81,7 @@ function SettingCells({ row, settings, offer, onChoose }: CellProps): ReactNode 
   return (
     <>
       <td>
-        <LoadPicker {...common} value={method} offer={offer} />
+        <LoadPicker {...common} value={method} offer={offer} suggested={row.source?.suggestions.method} />
       </td>
       {offer.isAdvanced && (
         <>

@@ -38,11 +38,12 @@ export function LoadPicker({
   of,
   value,
   offer,
+  suggested,
   onChoose,
-}: Props<Method> & { offer: OfferedChoices }): ReactNode {
+}: Props<Method> & { offer: OfferedChoices; suggested?: Method }): ReactNode {
   const offered = new Set([
     ...basicMethods,
-    ...(offer.isAdvanced ? offer.methods : []),
+    ...offer.methods.filter((method) => offer.isAdvanced || method === suggested),
     ...(value ? [value] : []),
   ]);
   return (
@@ -56,6 +57,7 @@ export function LoadPicker({
           value: method,
           title: methods[method].title,
           note: method === 'full' ? 'default' : undefined,
+          tag: method === suggested ? 'Suggested' : undefined,
           tip: explain(methods[method]),
         }))
       }

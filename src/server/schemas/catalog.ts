@@ -13,6 +13,7 @@ const catalogTable = z.object({
   kind: z.enum(['table', 'view', 'folder']),
   columns: listOf(column),
   suggestions: z.object({
+    method: z.enum(methodNames).optional().describe('"diff", for a table with a primary key'),
     key: listOf(z.string()).optional(),
     updatedAt: z.string().optional(),
     createdAt: z.string().optional(),
