@@ -28,6 +28,8 @@ export interface KeyList {
   readonly files: readonly KeyFile[];
   /** Why it has a gap. No more keys are then added to it. */
   readonly lost?: string;
+  /** Why the list before it had one. */
+  readonly lostBefore?: string;
 }
 
 export interface KeyFile {
@@ -85,7 +87,7 @@ export function pendingKeys(
 ): readonly KeyFile[] | string {
   if (list?.lost !== undefined) return list.lost;
   if (!list || list.id !== position?.list || position.entry < list.after)
-    return "Luge's record of the table's changes has a gap.";
+    return list?.lostBefore ?? "Luge's record of the table's changes has a gap.";
   return list.files.filter(({ entry }) => entry > position.entry);
 }
 

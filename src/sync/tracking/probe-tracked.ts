@@ -48,9 +48,11 @@ export async function probeTracked(
 
 /** The list, less the files that its table has delivered. */
 async function withoutTaken(connections: Connections, sibling: SharedTable, list: KeyList): Promise<KeyList> {
-  if (list.files.length === 0) return list;
+  if (list.files.length === 0 && list.lostBefore === undefined) return list;
   const folder = await openTableFolder(connections, { ...sibling, folder: list.table });
   const position = (await readHead(folder).catch(unlessDamaged))?.last?.position.backlog;
   const files = pendingKeys(list, position);
-  return position && typeof files !== 'string' ? { ...list, files, after: position.entry } : list;
+  return position && typeof files !== 'string'
+    ? { ...list, files, after: position.entry, lostBefore: undefined }
+    : list;
 }

@@ -130,7 +130,7 @@ async function join(
     edit: (lists, after) =>
       Promise.resolve([
         ...lists.filter((other) => other.table !== table),
-        { id, table, logged, after, files: [] },
+        { id, table, logged, after, files: [], lostBefore: list?.lost ?? list?.lostBefore },
       ]),
   });
   // What they wrote before now may not be in the log. Servers without a fix of 2025 go on to leave out later writes

@@ -40,7 +40,7 @@ export async function copyStatements(
     const statement = (keys: string): string =>
       rows.kind === 'keys'
         ? copy(keyValues(relation, plan.key, keys))
-        : copy(`${withKeys(relation, plan.key, keys)} WHERE ${condition}`, 'SET LOCAL enable_seqscan TO off');
+        : copy(`${withKeys(relation, plan.key, keys)} AND ${condition}`, 'SET LOCAL enable_seqscan TO off');
     return { count: Infinity, statements: mapped(rows.keys, statement) };
   }
   const written = rows.kind === 'written' ? isWrittenBy(markIn(relation, rows.since)!.writers) : 'true';
@@ -58,7 +58,7 @@ function withKeys(relation: Relation, key: readonly Column[], keys: string): str
     const isEqual = `${identifier(name)} = ${keyValue(relation, name, index)}`;
     return `${isEqual} AND concat(${identifier(name)}) = _luge_${index} COLLATE "C"`;
   });
-  return `${relation.sql} JOIN ${keyTexts(key, keys)} ON ${tests.join(' AND ')}`;
+  return `${relation.sql}, ${keyTexts(key, keys)} WHERE ${tests.join(' AND ')}`;
 }
 
 /** Keys as rows, under the names and types of their columns. */
