@@ -21,7 +21,8 @@ export class Bench {
 
   /** Tables fit in its memory, so that neither side is timed waiting for a disk. */
   postgres(): ReturnType<typeof startPostgres> {
-    return (this.server ??= startPostgres({ fsync: 'off', shared_buffers: '1GB', max_wal_size: '4GB' }));
+    const settings = { fsync: 'off', shared_buffers: '1GB', max_wal_size: '4GB', wal_level: 'logical' };
+    return (this.server ??= startPostgres(settings));
   }
 
   /** The table of a file under tables/. Jobs share it, and must not change it. */

@@ -1,5 +1,6 @@
 import type { Job } from './job.ts';
 import { bigQueryToParquet } from './jobs/bigquery-to-parquet.ts';
+import { diffOfTable, diffOfView, fewTracked, firstSync, manyTracked } from './jobs/by-key.ts';
 import { catalog } from './jobs/catalog.ts';
 import { duckdbToParquet } from './jobs/duckdb-to-parquet.ts';
 import { longLog } from './jobs/long-log.ts';
@@ -37,6 +38,13 @@ export const jobs: Readonly<Record<string, Job>> = {
   'nothing-new': smallSync(0, 3),
   'few-new': smallSync(1000, 8),
   'ten-times': tenTimes,
+  'diff-first': firstSync('diff'),
+  diff: diffOfTable,
+  'diff-view': diffOfView,
+  'tracking-first': firstSync('change-tracking'),
+  'tracking-few': fewTracked(1),
+  'tracking-ten-times': fewTracked(10),
+  'tracking-many': manyTracked,
   'idle-tick': idleTick,
   'hundred-tables': hundredTables,
   'long-log': longLog,

@@ -33,7 +33,7 @@ export function smallSync(newRows: number, target: number): Job {
 }
 
 /** On Luge's own Temporal server, with a worker of its own. */
-async function emptyWorkflow(bench: Bench, { client, connectionOptions }: Temporal) {
+export async function emptyWorkflow(bench: Bench, { client, connectionOptions }: Temporal) {
   const connection = await NativeConnection.connect(connectionOptions);
   const worker = await Worker.create({
     connection,
