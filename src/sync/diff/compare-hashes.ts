@@ -39,7 +39,7 @@ export async function narrowed(
   { before, after }: Sides,
   by: 'sum' | 'count',
 ): Promise<Sides> {
-  const bucket = `(hash(${nameList(key)}) % ${buckets})::USMALLINT`;
+  const bucket = `(hash(${nameList(key)}) & ${buckets - 1})::USMALLINT`;
   const sum = by === 'sum' ? `sum(${hashColumn})` : '0';
   const totals = (side: string): string =>
     `SELECT ${bucket} AS _luge_bucket, count(*) AS size, ${sum} AS total FROM (${side}) GROUP BY 1`;

@@ -108,13 +108,11 @@ function toTable(row: RelationRow, descendants: readonly Descendant[], types: Cu
   const { oid, schema, name } = row;
   const members = [row, ...descendants];
   const isShown = ({ granted }: AttributeRow): boolean => granted || !row.readable;
-  const attributes = (row.attributes ?? [])
-    .filter(isShown)
-    .map((attribute) => ({
-      ...attribute,
-      ...mappingOf(attribute, types),
-      valueType: types.baseTypeOf(attribute.oid) ?? attribute.sourceType,
-    }));
+  const attributes = (row.attributes ?? []).filter(isShown).map((attribute) => ({
+    ...attribute,
+    ...mappingOf(attribute, types),
+    valueType: types.baseTypeOf(attribute.oid) ?? attribute.sourceType,
+  }));
   const indexes = (row.uniqueIndexes ?? []).flatMap(({ primary, columns: numbers }) => {
     const columns = numbers.flatMap((wanted) => attributes.find(({ number }) => number === wanted) ?? []);
     return columns.length === numbers.length ? [{ primary, columns }] : [];

@@ -5,17 +5,26 @@ import type { ExtractRequest, SnapshotSelection } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { rowsIn, sentValue, type Relation } from './relation.ts';
 import { pageRanges } from './snapshot.ts';
+import { ask } from './transaction.ts';
 import { markIn } from './write-mark.ts';
 import { isWrittenBy } from './writers.ts';
 
 export type SnapshotRequest = ExtractRequest<SnapshotSelection>;
 
-/** Statements that any of the snapshot's sessions can run. Together they give each row once. */
+/** Gives the statement for some of the rows, if there are any. Any of the snapshot's sessions can run it. */
+type Copy = (session: Session) => Promise<string | undefined> | string;
+
+/** Together they give each row once. */
 export interface Copies {
   /** Infinite where that is not known yet. */
   readonly count: number;
-  readonly statements: Iterator<string> | AsyncIterator<string>;
+  readonly statements: Iterator<Copy> | AsyncIterator<Copy>;
+  /** For the rows that were written: how many were looked at, once all statements have been made. */
+  readonly tableRows?: () => number;
 }
+
+/** With more written rows than this, a range is scanned again in place of fetching them one by one. */
+const mostAddresses = 10_000;
 
 export function columnsRead({ plan, rows }: SnapshotRequest): readonly Column[] {
   return rows.kind === 'keys' ? plan.key : plan.table.columns;
@@ -41,15 +50,34 @@ export async function copyStatements(
       rows.kind === 'keys'
         ? copy(keyValues(relation, plan.key, keys))
         : copy(`${withKeys(relation, plan.key, keys)} AND ${condition}`, 'SET LOCAL enable_seqscan TO off');
-    return { count: Infinity, statements: mapped(rows.keys, statement) };
+    return { count: Infinity, statements: mapped(rows.keys, (keys) => () => statement(keys)) };
   }
-  const written = rows.kind === 'written' ? isWrittenBy(markIn(relation, rows.since)!.writers) : 'true';
-  const canSplit = readers > 1 && relation.stored && window?.low === undefined;
+  const canSplit = (readers > 1 || rows.kind === 'written') && relation.stored && window?.low === undefined;
   const ranges = canSplit ? await pageRanges(session, relation, readers) : ['true'];
-  const statements = ranges.map((range) =>
-    copy(`${relation.sql} WHERE ${condition} AND ${range} AND ${written}`),
-  );
-  return { count: statements.length, statements: statements.values() };
+  const where = (test: string): string => `${relation.sql} WHERE ${condition} AND ${test}`;
+  if (rows.kind !== 'written')
+    return { count: ranges.length, statements: ranges.map((range) => () => copy(where(range))).values() };
+
+  // One scan both counts a range's rows and finds those that were written.
+  const isWritten = isWrittenBy(markIn(relation, rows.since)!.writers);
+  let tableRows = 0;
+  const statements = ranges.map((range): Copy => async (reader) => {
+    const [found] = await ask<{ rows: string; written: number | null; addresses: string }>(
+      reader,
+      setting,
+      `SELECT rows, cardinality(addresses) AS written, addresses[:${mostAddresses}]::text FROM (
+         SELECT count(*) AS rows, array_agg(ctid) FILTER (WHERE ${isWritten}) AS addresses FROM ${where(range)}) scan`,
+    );
+    const { written, addresses } = found!;
+    tableRows += Number(found!.rows);
+    if (written === null) return undefined;
+    return copy(
+      where(
+        `${written > mostAddresses ? range : `ctid = ANY (${pg.escapeLiteral(addresses)})`} AND ${isWritten}`,
+      ),
+    );
+  });
+  return { count: ranges.length, statements: statements.values(), tableRows: () => tableRows };
 }
 
 /** The table, joined to keys. Its type may hold two spellings equal, so the text must be the same too. */
@@ -77,6 +105,6 @@ function keyTexts(key: readonly Column[], keys: string): string {
   return `(SELECT ${texts.join(', ')} FROM (SELECT ${pg.escapeLiteral(`{${keys}}`)}::text[] AS keys) given) _luge_keys`;
 }
 
-async function* mapped(items: AsyncIterable<string>, map: (item: string) => string): AsyncGenerator<string> {
+async function* mapped<T>(items: AsyncIterable<string>, map: (item: string) => T): AsyncGenerator<T> {
   for await (const item of items) yield map(item);
 }

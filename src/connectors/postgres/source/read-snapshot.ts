@@ -6,10 +6,9 @@ import type { Batch } from './binary/copy-buffer.ts';
 import { CopyReader } from './binary/copy-reader.ts';
 import { sumToken, trackedToken } from './change-tokens.ts';
 import { copyStatements, type Copies, type SnapshotRequest } from './copy-statements.ts';
-import { rowsIn, showsWriters, type Relation } from './relation.ts';
+import { showsWriters, type Relation } from './relation.ts';
 import { exportSnapshot, joinSnapshot } from './snapshot.ts';
 import { seenTransactions } from './tracking/log-position.ts';
-import { ask } from './transaction.ts';
 import { markIn, markToken } from './write-mark.ts';
 import { unseenWriters } from './writers.ts';
 
@@ -47,7 +46,7 @@ export async function readSnapshot(read: SnapshotRead): Promise<ExtractionSummar
     const snapshot = wanted > 0 ? await exportSnapshot(session) : '';
     while (helpers.length < wanted && database.spare > 0)
       helpers.push(help(read, snapshot, copies).catch(fail));
-    summary = await summarize(read, async () => {
+    summary = await summarize(read, copies, async () => {
       await copyWhile(read, session, copies, () => true);
       await Promise.all(helpers);
     });
@@ -60,7 +59,11 @@ export async function readSnapshot(read: SnapshotRead): Promise<ExtractionSummar
 }
 
 /** A scan for the summary comes before `copy`, so that the helpers take more of the rows meanwhile. */
-async function summarize(read: SnapshotRead, copy: () => Promise<void>): Promise<ExtractionSummary> {
+async function summarize(
+  read: SnapshotRead,
+  copies: Copies,
+  copy: () => Promise<void>,
+): Promise<ExtractionSummary> {
   const { session, relation, request } = read;
   const { plan, rows, nextWindow } = request;
   const { increments } = methods[plan.settings.method];
@@ -70,8 +73,8 @@ async function summarize(read: SnapshotRead, copy: () => Promise<void>): Promise
     return { token: trackedToken(relation), seen: await seenTransactions(session) };
   }
   if (rows.kind === 'written') {
-    const tableRows = await countRows(session, relation);
     await copy();
+    const tableRows = copies.tableRows!();
     const mark = markIn(relation, rows.since);
     const unchanged = read.rowsRead() === 0 && mark?.rows === tableRows ? mark : undefined;
     return { token: await markToken(session, relation, tableRows, unchanged), tableRows };
@@ -84,16 +87,6 @@ async function summarize(read: SnapshotRead, copy: () => Promise<void>): Promise
   const snapshot = nextWindow && relation.stored ? await unseenWriters(session) : undefined;
   await copy();
   return { token, snapshot };
-}
-
-async function countRows(session: Session, relation: Relation): Promise<number> {
-  const { setting, condition } = rowsIn(relation);
-  const [row] = await ask<{ count: string }>(
-    session,
-    setting,
-    `SELECT count(*) FROM ${relation.sql} WHERE ${condition}`,
-  );
-  return Number(row!.count);
 }
 
 /** A helper that cannot connect or join leaves its share to the others. */
@@ -122,7 +115,8 @@ async function copyWhile(
   while (mayGoOn()) {
     const next = await statements.next();
     if (next.done) break;
-    await reader.read(session, next.value);
+    const statement = await next.value(session);
+    if (statement !== undefined) await reader.read(session, statement);
   }
   await reader.finish();
 }
