@@ -1,7 +1,7 @@
 import type { Field } from '../core/column.ts';
 import type { Job } from '../core/job.ts';
 import type { WrittenFile } from '../engine/write-parquet.ts';
-import type { ReadPlan } from './source.ts';
+import type { ReadPlan } from './read-plan.ts';
 
 /**
  * A database's log of writes, as one share follows it. The database keeps the log from the share's slot on, which is

@@ -1,11 +1,14 @@
-import type { Identity, PastRead } from '../core/audit.ts';
-import type { Column, ColumnIds } from '../core/column.ts';
+import type { PastRead } from '../core/audit.ts';
+import type { Column } from '../core/column.ts';
 import type { Finding } from '../core/finding.ts';
 import type { Job, Json } from '../core/job.ts';
 import type { Method } from '../core/method.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import type { Store } from '../stores/store.ts';
 import type { ChangeLog, LogPosition, SeenTransactions } from './change-log.ts';
+import type { ReadPlan, RowCount, SourceTable } from './read-plan.ts';
+
+export type { ReadPlan, RowCount, SourceTable };
 
 /** A database that tables are read from. Many jobs use one at once. Failures are LugeErrors. */
 export interface Source {
@@ -67,45 +70,6 @@ export interface OpenSnapshot {
   logPosition(): Promise<LogPosition>;
   extract(request: ExtractRequest<SnapshotSelection>, job: Job): Promise<Extraction>;
   close(): Promise<void>;
-}
-
-export interface SourceTable {
-  /** Such as schema and name, exactly as the source spells them. */
-  readonly path: readonly string[];
-  /** Each way to write it in `from`, shortest first: `orders`, `public.orders`. */
-  readonly names: readonly string[];
-  readonly kind: 'table' | 'view';
-  readonly columns: readonly Column[];
-  readonly columnIds?: ColumnIds;
-  /** Empty where there is none. A suggestion only: see `Extraction.keyIsUnique`. */
-  readonly primaryKey: readonly string[];
-  /** An estimate, where one is free. */
-  readonly bytes?: number;
-  /** Why it cannot be read, such as a view over a table that is gone. */
-  readonly problem?: string;
-  /** Equal for two addresses that differ only in the way to one server, as through a pooler on another port. */
-  readonly server?: string;
-  /** A change in it has a cursor table audited at once. */
-  readonly identity?: Identity;
-  /** Present where reads are billed. The table is then audited only if its identity or its free count calls for it. */
-  readonly metered?: { readonly count?: RowCount };
-  /** The text columns whose values the source may hold equal although they differ, as in letter case. */
-  readonly looseText?: readonly string[];
-}
-
-export interface RowCount {
-  readonly rows: number;
-  /** False where there may be more, as in a streaming buffer. */
-  readonly isWhole: boolean;
-}
-
-/** A table's settings, matched against the source's catalog. */
-export interface ReadPlan {
-  readonly settings: SharedTable;
-  readonly table: SourceTable;
-  readonly key: readonly Column[];
-  readonly cursor: readonly Column[];
-  readonly deleteFlag?: Column;
 }
 
 /**

@@ -2,7 +2,6 @@
 import { reaches, type ChangeLog, type DecodedLog, type LogPosition } from '../../connectors/change-log.ts';
 import { mapConcurrently } from '../../core/concurrency.ts';
 import { LugeError } from '../../core/errors.ts';
-import type { Job } from '../../core/job.ts';
 import { formatSize } from '../../core/quantities.ts';
 import { Engine } from '../../engine/engine.ts';
 import { readParquet } from '../../engine/sql.ts';

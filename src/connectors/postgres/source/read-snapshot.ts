@@ -39,7 +39,7 @@ export async function readSnapshot(read: SnapshotRead): Promise<ExtractionSummar
   const { database, readers, session, relation, request, signal } = read;
   const fail = (error: unknown): undefined => void read.stop.abort(error);
   const helpers: Promise<void>[] = [];
-  let summary;
+  let summary: ExtractionSummary = {};
   try {
     const copies = await copyStatements(session, relation, request, readers);
     const wanted = Math.min(readers, copies.count) - 1;
@@ -55,7 +55,7 @@ export async function readSnapshot(read: SnapshotRead): Promise<ExtractionSummar
   }
   await Promise.all(helpers);
   signal.throwIfAborted();
-  return summary!;
+  return summary;
 }
 
 /** A scan for the summary comes before `copy`, so that the helpers take more of the rows meanwhile. */
