@@ -1,4 +1,5 @@
 import type { Connections } from '../connectors/connections.ts';
+import { errorCodes, toFailure } from '../core/errors.ts';
 import type { Finding } from '../core/finding.ts';
 import type { Job } from '../core/job.ts';
 import type { FollowOptions, FollowOutcome, TableProbe } from '../core/outcomes.ts';
@@ -10,6 +11,12 @@ export interface DestinationTask {
   readonly connections: Connections;
   readonly destination: Destination;
   readonly job: Job;
+}
+
+/** For a probe's `catch`. A final error is one table's, and following that table reports it. */
+export function behindUnlessPassing(error: unknown): TableProbe {
+  if (errorCodes[toFailure(error).code].passing) throw error;
+  return { changed: true };
 }
 
 /** One kind of destination: something that follows tables' logs at its own pace. */

@@ -6,19 +6,21 @@ import type { DestinationDriver, DestinationTask } from './destination-driver.ts
 import { blamingWhere } from './filter/where-faults.ts';
 import { whereSubject } from './filter/where.ts';
 import { folderDriver } from './folder/folder-driver.ts';
+import { lakeDriver } from './lake/lake-driver.ts';
 
-/** Each kind of destination, by what its connection can be. */
-const drivers: Partial<Record<keyof Roles, DestinationDriver>> = {
-  target: databaseDriver,
-  store: folderDriver,
-};
+/** Each kind of destination, by what its connection can be and its format. The first that fits counts. */
+const drivers: readonly { role: keyof Roles; format?: string; driver: DestinationDriver }[] = [
+  { role: 'target', driver: databaseDriver },
+  { role: 'store', format: 'lake', driver: lakeDriver },
+  { role: 'store', driver: folderDriver },
+];
 
 export function driverFor({ connections, destination }: DestinationTask): DestinationDriver {
-  const role = (Object.keys(drivers) as (keyof Roles)[]).find((each) =>
-    connections.canBe(each, destination.connection),
+  const kind = drivers.find(
+    ({ role, format }) =>
+      connections.canBe(role, destination.connection) && (!format || format === destination.format?.type),
   );
-  const driver = role && drivers[role];
-  if (driver) return namingFilters(driver);
+  if (kind) return namingFilters(kind.driver);
   const message = `Connection "${destination.connection}" cannot be a destination.`;
   throw new LugeError('config-invalid', message, 'Use a database or a store.');
 }

@@ -37,6 +37,11 @@ export async function notesFolder(
   return new StorePath(await connections.open('store', store), root).at(logFolder, `.${area}`);
 }
 
+/** Tells what one destination got of one table from anything else, without showing either name. */
+export function recipientId(destination: string, table: string): string {
+  return digest([destination, table]);
+}
+
 /** Names the notes about one table in one destination, without showing either name. */
 export function notesName({ share, name }: Pick<SharedTable, 'share' | 'name'>, destination: string): string {
   return digest([share, name, destination]);

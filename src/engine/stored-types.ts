@@ -1,15 +1,18 @@
 // The types that a version's Parquet files hold. A manifest's columns keep the real ones.
-import type { Column, ColumnType, Field } from '../core/column.ts';
+import type { Column, ColumnType, Field, ScalarType } from '../core/column.ts';
 import type { FileFormat } from '../settings/format.ts';
 
 /** Spark refuses a file that has any of these, Athena's tables cannot declare them, and others misread them. */
-function isUnportable(type: ColumnType): boolean {
+export function isUnportable(type: ColumnType): boolean {
   return type.kind === 'uuid' || type.kind === 'time' || (type.kind === 'timestamp' && type.unit === 'ns');
 }
 
 /** The columns as Parquet that everyone can read holds them. */
 export function portableColumns(columns: readonly Field[]): Field[] {
-  return columns.map(({ name, type }) => ({ name, type: withText(type, isUnportable) }));
+  return columns.map(({ name, type }) => ({
+    name,
+    type: mapScalars(type, (scalar) => (isUnportable(scalar) ? { kind: 'text' } : scalar)),
+  }));
 }
 
 /** The columns as Parquet files of this format hold them. */
@@ -28,17 +31,17 @@ function inWarehouseUnit({ name, type, sourceType }: Column): Field {
   return { name, type: isCoarse ? { kind: 'timestamp', unit: 'ms' } : type };
 }
 
-/** The type with text in place of the scalars that `goesAsText` picks, at any depth. */
-function withText(type: ColumnType, goesAsText: (type: ColumnType) => boolean): ColumnType {
-  const convert = (inner: ColumnType): ColumnType => withText(inner, goesAsText);
+/** The type with each of its scalars converted, at any depth. */
+export function mapScalars(type: ColumnType, convert: (type: ScalarType) => ColumnType): ColumnType {
+  const map = (inner: ColumnType): ColumnType => mapScalars(inner, convert);
   switch (type.kind) {
     case 'list':
-      return { kind: 'list', element: convert(type.element) };
+      return { kind: 'list', element: map(type.element) };
     case 'struct':
-      return { kind: 'struct', fields: type.fields.map(({ name, type }) => ({ name, type: convert(type) })) };
+      return { kind: 'struct', fields: type.fields.map(({ name, type }) => ({ name, type: map(type) })) };
     case 'map':
-      return { kind: 'map', key: convert(type.key), value: convert(type.value) };
+      return { kind: 'map', key: map(type.key), value: map(type.value) };
     default:
-      return goesAsText(type) ? { kind: 'text' } : type;
+      return convert(type);
   }
 }

@@ -2,6 +2,7 @@ import type { FileFormat } from '../settings/format.ts';
 import type { LatestDelivery } from './manifest.ts';
 
 export const logFolder = '_luge';
+export const deltaLogFolder = '_delta_log';
 export const successFile = '_SUCCESS';
 
 const extensions: Readonly<Record<FileFormat['type'], string>> = {

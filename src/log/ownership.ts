@@ -1,5 +1,5 @@
 import { LugeError } from '../core/errors.ts';
-import { versionOf } from './layout.ts';
+import { deltaLogFolder, versionOf } from './layout.ts';
 import type { Manifest } from './manifest.ts';
 import { firstFilled } from './store-path.ts';
 import type { TableFolder } from './table-folder.ts';
@@ -19,6 +19,10 @@ export function requireOwner(folder: TableFolder, last: Manifest | undefined, sh
 /** The highest version that another tool left in a folder where Luge has delivered none; 0 if there is none. */
 export async function foreignVersion({ files }: TableFolder, adopt = false): Promise<number> {
   const names = await files.store.folders(files.path);
+  if (names.includes(deltaLogFolder) && (await firstFilled([files.at(deltaLogFolder)]))) {
+    const message = `${files.url} is a lake table, which would look current beside a delivery folder.`;
+    throw new LugeError('not-ours', message, 'Deliver to another "prefix", or delete that table.');
+  }
   const highest = names.reduce((most, name) => Math.max(most, versionOf(name) ?? 0), 0);
   if (adopt) return highest;
   const versions = names.filter((name) => versionOf(name) !== undefined).map((name) => files.at(name));
@@ -31,7 +35,7 @@ export async function foreignVersion({ files }: TableFolder, adopt = false): Pro
 }
 
 /** The error for when other writers have taken the log's next entry again and again. */
-export function tooManyConflicts({ files }: TableFolder): LugeError {
+export function tooManyConflicts({ files }: Pick<TableFolder, 'files'>): LugeError {
   const message = `Something else keeps delivering to ${files.url}.`;
   return new LugeError('unavailable', message, 'Check that the share runs on one Temporal server only.');
 }

@@ -40,7 +40,7 @@ export async function seemsDamaged(folder: TableFolder, head: LogHead, among: nu
 }
 
 /** Whether this tick is one that checks an idle table. */
-export function isSpotCheckDue({ files }: TableFolder, among: number): boolean {
+export function isSpotCheckDue({ files }: Pick<TableFolder, 'files'>, among: number): boolean {
   if (randomInt(among) >= checkedEachTick) return false;
   if (files.store.isLocal) return true;
   if (Date.now() < (checkedAt.get(files.url) ?? 0) + bucketRestMs) return false;

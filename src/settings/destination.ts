@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { limits } from '../core/limits.ts';
-import { formatSettings } from './format.ts';
-import { columnList, folderName, prefix } from './values.ts';
+import { destinationFormat, type FormatSettings, type LakeFormat } from './format.ts';
+import { columnList, folderName, period, prefix } from './values.ts';
 
 const filter = z.string().min(1).max(limits.filterLength);
 
@@ -26,7 +26,8 @@ export const destinationSettings = z.strictObject({
   connection: z.string().min(1),
   schema: z.string().min(1).optional().describe('Databases only: where the tables go'),
   prefix: prefix.optional().describe("Stores only: replaces the share's name in the path"),
-  format: formatSettings.optional().describe("Stores only: the share's format by default"),
+  format: destinationFormat.optional().describe("Stores only: the share's format by default"),
+  keepHistory: period.optional().describe('Lakes only: how long an old version can be read; 7d by default'),
   writeOnly: z.boolean().optional().describe('Stores only: for a bucket that allows nothing but writing'),
   adopt: z
     .union([z.boolean(), z.int().min(0)], {
@@ -46,6 +47,14 @@ export const destinationSettings = z.strictObject({
 });
 
 export type DestinationSettings = z.output<typeof destinationSettings>;
+
+export function lakeFormatOf({ format }: DestinationSettings): LakeFormat | undefined {
+  return format?.type === 'lake' ? format : undefined;
+}
+
+export function folderFormatOf({ format }: DestinationSettings): FormatSettings | undefined {
+  return format?.type === 'lake' ? undefined : format;
+}
 
 export function receives(destination: DestinationSettings, table: string): boolean {
   return !destination.tables || Object.hasOwn(destination.tables, table);

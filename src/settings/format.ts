@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isObject } from '../core/is-object.ts';
 import { parseSize } from '../core/quantities.ts';
 import { size } from './values.ts';
 
@@ -36,6 +37,19 @@ export const formatSettings = z
       }
     }
   });
+
+const lakeFormat = z.strictObject({
+  type: z.literal('lake').describe('A Delta Lake table and an Iceberg table, over the same files'),
+  targetFileSize: size.default('32MB').describe('A change to one row rewrites a file of about this size'),
+});
+
+/** A destination's: that of a delivery folder, or a lake table. */
+export const destinationFormat = z.preprocess(
+  (format) => (isObject(format) ? { type: 'parquet', ...format } : format),
+  z.discriminatedUnion('type', [formatSettings, lakeFormat], { error: 'must be parquet, csv, json or lake' }),
+);
+
+export type LakeFormat = z.output<typeof lakeFormat>;
 
 export type FormatSettings = z.output<typeof formatSettings>;
 

@@ -2,7 +2,7 @@ import { limits } from '../core/limits.ts';
 import { nearest } from '../core/names.ts';
 import { jsonBytes } from '../core/payload.ts';
 import { formatSize } from '../core/quantities.ts';
-import { deliveredName, receives, type DestinationSettings } from './destination.ts';
+import { deliveredName, lakeFormatOf, receives, type DestinationSettings } from './destination.ts';
 import { filterProblems, filterSettings, newColumnProblems } from './filter.ts';
 import { loadProblems } from './load.ts';
 import type { SettingProblem } from './problem.ts';
@@ -30,7 +30,11 @@ export function shareProblems(share: ShareSettings): SettingProblem[] {
     ...destinations.flatMap(([name, destination]) =>
       within(
         ['destinations', name],
-        [...destinationProblems(destination, share), ...writeOnlyProblems(destination, share)],
+        [
+          ...destinationProblems(destination, share),
+          ...writeOnlyProblems(destination, share),
+          ...lakeProblems(destination),
+        ],
       ),
     ),
   ];
@@ -60,6 +64,17 @@ function destinationProblems(destination: DestinationSettings, share: ShareSetti
     ),
   );
   return destination.tables ? within(['tables'], [...unknown, ...clashes(names), ...filters]) : [];
+}
+
+function lakeProblems(destination: DestinationSettings): SettingProblem[] {
+  const { keepHistory, writeOnly } = destination;
+  if (!lakeFormatOf(destination))
+    return keepHistory === undefined
+      ? []
+      : [{ path: ['keepHistory'], message: 'applies only to "format: { type: lake }"' }];
+  return writeOnly
+    ? [{ path: ['writeOnly'], message: 'cannot go with a lake, whose files Luge must read and delete' }]
+    : [];
 }
 
 function writeOnlyProblems(

@@ -1,4 +1,5 @@
 import type { Connections } from '../../connectors/connections.ts';
+import { partKey, partsOf } from '../../core/column-parts.ts';
 import { sameType, type Column, type Field } from '../../core/column.ts';
 import { isLugeError, LugeError } from '../../core/errors.ts';
 import { matchColumn } from '../../core/names.ts';
@@ -18,7 +19,7 @@ import {
   type FilterSettings,
 } from '../../settings/filter.ts';
 import type { Destination, SharedTable } from '../../settings/shared-table.ts';
-import { notesFolder } from '../followed-folder.ts';
+import { notesFolder, recipientId } from '../followed-folder.ts';
 import { ColumnGuard, type AskDestination } from './column-guard.ts';
 import { missingParts, type TableColumns } from './known-columns.ts';
 import { Mask, maskSecret } from './mask.ts';
@@ -87,6 +88,10 @@ export class DestinationFilter {
     return sendsTableAsIs(this.settings) ? undefined : { ...this.settings, fingerprint: this.fingerprint };
   }
 
+  get recipientId(): string {
+    return recipientId(this.destination.name, this.table.name);
+  }
+
   get hasWhere(): boolean {
     return this.whereClauses.length > 0;
   }
@@ -116,6 +121,13 @@ export class DestinationFilter {
     );
     const isHidden = createdAt && (isMasked(createdAt) || !columns.some(({ name }) => name === createdAt));
     return { ...shape, columns, createdAt: isHidden ? undefined : createdAt };
+  }
+
+  /** Whether a column that the table has had all along, from one shape to the other, is now allowed or held back. */
+  getsOtherColumns(had: readonly Column[], from: Shape, to: Shape): boolean {
+    const parts = (columns: readonly Column[]): Set<string> => new Set(partsOf(columns).map(partKey));
+    const [sent, toSend, earlier] = [parts(had), parts(this.shape(to).columns), parts(from.columns)];
+    return [...parts(to.columns)].some((part) => earlier.has(part) && sent.has(part) !== toSend.has(part));
   }
 
   /** A query for what the destination should hold at an entry of the share's log, with the columns of `shape`. */

@@ -1,16 +1,15 @@
 import type { Connections } from '../../connectors/connections.ts';
 import { mapConcurrently } from '../../core/concurrency.ts';
-import { errorCodes, toFailure } from '../../core/errors.ts';
 import { errorFinding, type Finding } from '../../core/finding.ts';
 import type { TableProbe } from '../../core/outcomes.ts';
 import { readEntry, readHead } from '../../log/read-log.ts';
 import { lastComplete } from '../../log/read/last-complete.ts';
 import { seemsDamaged } from '../../log/spot-check.ts';
 import { destinationRoot, type Destination, type SharedTable } from '../../settings/shared-table.ts';
-import type { DestinationDriver, DestinationTask } from '../destination-driver.ts';
+import { behindUnlessPassing, type DestinationDriver, type DestinationTask } from '../destination-driver.ts';
 import { deleteOutdatedKeys } from '../filter/key-lists.ts';
 import { followedFolder } from '../followed-folder.ts';
-import { findDelivery } from './delivery-digest.ts';
+import { findDelivery } from '../delivery-digest.ts';
 import { acceptOrigin, requireSameOrigin } from './recipient-origin.ts';
 import { Recipient } from './recipient.ts';
 import { readRelayPosition } from './relay-position.ts';
@@ -87,9 +86,7 @@ async function probeTable(
     const changed = isBehind || (await seemsDamaged(recipient.folder, head, among));
     return { changed, ...recipient.filter.heldBackReport };
   } catch (error) {
-    // A final error is one table's, and following that table reports it.
-    if (errorCodes[toFailure(error).code].passing) throw error;
-    return { changed: true };
+    return behindUnlessPassing(error);
   }
 }
 

@@ -10,13 +10,14 @@ import type { Manifest, Shape } from '../../log/manifest.ts';
 import { readEntries, readEntry, requireLogEnd } from '../../log/read-log.ts';
 import type { TableFolder } from '../../log/table-folder.ts';
 import { sameSettings } from '../../settings/changes.ts';
+import { folderFormatOf } from '../../settings/destination.ts';
 import { sizesSuit } from '../../settings/format.ts';
 import { difference } from '../../sync/difference.ts';
 import { contentChanged, settingsChanged } from '../../sync/next-step.ts';
 import { changesOf } from '../filter/changes.ts';
-import { findDelivery } from './delivery-digest.ts';
+import { findDelivery } from '../delivery-digest.ts';
 import type { Recipient } from './recipient.ts';
-import { inTurn } from './turns.ts';
+import { inTurn } from '../turns.ts';
 
 /** What a recipient gets next. */
 export interface RelayBatch {
@@ -84,7 +85,7 @@ async function incrementFrom(
 ): Promise<RelayBatch | undefined> {
   const { recipient, head, shape } = backlog;
   const { filter, source: folder } = recipient;
-  if (recipient.getsOtherColumns(before, from, head)) return undefined;
+  if (filter.getsOtherColumns(before.columns, from.shape, head.shape)) return undefined;
   const increments = await incrementsBetween(folder, from, head);
   if (increments) {
     const [next] = increments;
@@ -134,7 +135,7 @@ async function snapshotOf(
 
 function canCopyFiles(recipient: Recipient, entry: Manifest, theirs: Shape): boolean {
   const { contentSettings, destination } = recipient.filter;
-  const { format } = destination;
+  const format = folderFormatOf(destination);
   const { successFiles } = entry.shape.format;
   if (contentSettings || !sameSettings({ ...theirs.format, successFiles }, entry.shape.format)) return false;
   return !format || sizesSuit(format, entry.delivery?.files ?? []);

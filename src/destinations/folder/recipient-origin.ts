@@ -5,7 +5,7 @@ import { readHead } from '../../log/read-log.ts';
 import { lastComplete } from '../../log/read/last-complete.ts';
 import { isOtherSource } from '../../log/source-address.ts';
 import { otherOrigin } from '../origin.ts';
-import { findDelivery } from './delivery-digest.ts';
+import { findDelivery } from '../delivery-digest.ts';
 import type { Recipient } from './recipient.ts';
 
 /**

@@ -7,7 +7,7 @@ import type { Manifest } from '../../log/manifest.ts';
 import { readEntry, readHead } from '../../log/read-log.ts';
 import { lastComplete } from '../../log/read/last-complete.ts';
 import { startingEntry } from '../../log/starting-entry.ts';
-import { findDelivery } from './delivery-digest.ts';
+import { findDelivery } from '../delivery-digest.ts';
 import type { Backlog } from './next-batch.ts';
 import { requireSameOrigin } from './recipient-origin.ts';
 import type { Recipient } from './recipient.ts';

@@ -1,6 +1,5 @@
 import type { Connections } from '../../connectors/connections.ts';
 import { columnChanges } from '../../core/column-changes.ts';
-import { partKey, partsOf } from '../../core/column-parts.ts';
 import { LugeError } from '../../core/errors.ts';
 import { checkLog } from '../../log/check/check-log.ts';
 import { unlessDamaged } from '../../log/damage.ts';
@@ -11,14 +10,14 @@ import { foreignVersion, requireOwner } from '../../log/ownership.ts';
 import { readHead } from '../../log/read-log.ts';
 import { StorePath } from '../../log/store-path.ts';
 import { tableFolder, type TableFolder } from '../../log/table-folder.ts';
-import { deliveredName } from '../../settings/destination.ts';
+import { deliveredName, folderFormatOf } from '../../settings/destination.ts';
 import { fileFormat, type FormatSettings } from '../../settings/format.ts';
 import { destinationRoot, type Destination, type SharedTable } from '../../settings/shared-table.ts';
 import type { AskDestination } from '../filter/column-guard.ts';
 import { DestinationFilter } from '../filter/destination-filter.ts';
 import { followedFolder, notesFolder } from '../followed-folder.ts';
 import { originOf } from '../origin.ts';
-import { findDelivery } from './delivery-digest.ts';
+import { findDelivery } from '../delivery-digest.ts';
 
 /** A table's folder in a destination that is a store. With `writeOnly`, only its log can be read. */
 export async function openRecipientFolder(
@@ -67,9 +66,8 @@ export class Recipient {
     return new Recipient(connections, filter, await followedFolder(connections, table), folder);
   }
 
-  /** Tells this destination's log from another's, without showing its name. */
   get id(): string {
-    return digest([this.filter.destination.name, this.filter.table.name]);
+    return this.filter.recipientId;
   }
 
   /** What their log records of where the rows come from. */
@@ -80,7 +78,7 @@ export class Recipient {
   /** The format of the share's files, unless the destination has its own. */
   format({ shape }: Manifest): FormatSettings {
     const { destination, table } = this.filter;
-    return destination.format ?? { ...table.format, ...shape.format, types: table.format.types };
+    return folderFormatOf(destination) ?? { ...table.format, ...shape.format, types: table.format.types };
   }
 
   /** What their files mean at an entry of the share's log. Nothing in it depends on what they do not get. */
@@ -99,13 +97,6 @@ export class Recipient {
       // The id of the share's log is a salt here: without it they could confirm a guess at a withheld column's name.
       settings: digest([entry.log, this.id, method, key, cursor, format, this.filter.contentSettings]),
     };
-  }
-
-  /** Whether a column that the table has had all along, since the entry `from`, is now allowed or held back. */
-  getsOtherColumns(had: Shape, from: Manifest, head: Manifest): boolean {
-    const parts = ({ columns }: Shape): Set<string> => new Set(partsOf(columns).map(partKey));
-    const [sent, toSend, earlier] = [parts(had), parts(this.filter.shape(head.shape)), parts(from.shape)];
-    return [...parts(head.shape)].some((part) => earlier.has(part) && sent.has(part) !== toSend.has(part));
   }
 
   /** Refuses a folder that is the share's own, or that another share or destination delivers to. */

@@ -4,7 +4,7 @@ import { unlessDamaged } from '../../log/damage.ts';
 import { digest } from '../../log/digest.ts';
 import type { Manifest } from '../../log/manifest.ts';
 import type { StorePath } from '../../log/store-path.ts';
-import { deliveryDigest } from './delivery-digest.ts';
+import { deliveryDigest } from '../delivery-digest.ts';
 import type { Recipient } from './recipient.ts';
 
 /** Stored under `bookmarks/`. It never becomes false, so an outdated or lost one only makes a relay repeat work. */

@@ -11,7 +11,7 @@ import { lastComplete } from '../../log/read/last-complete.ts';
 import { sameSettings } from '../../settings/changes.ts';
 import { deliveredName } from '../../settings/destination.ts';
 import { firstReason } from '../../sync/next-step.ts';
-import { deliveryDigest } from './delivery-digest.ts';
+import { deliveryDigest } from '../delivery-digest.ts';
 import { nextRelayBatch, type Backlog } from './next-batch.ts';
 import { recipientStart, startAfterFullCheck } from './recipient-start.ts';
 import type { Recipient } from './recipient.ts';

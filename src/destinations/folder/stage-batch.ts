@@ -7,7 +7,7 @@ import { cursorColumns, type Manifest, type Shape, type StagedFile } from '../..
 import { highestCursor } from '../../sync/marks.ts';
 import type { RelayBatch } from './next-batch.ts';
 import type { Recipient } from './recipient.ts';
-import { inTurn } from './turns.ts';
+import { inTurn } from '../turns.ts';
 
 export interface BatchStaging {
   readonly recipient: Recipient;

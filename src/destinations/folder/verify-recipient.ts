@@ -6,7 +6,7 @@ import { lastComplete } from '../../log/read/last-complete.ts';
 import { sameSettings } from '../../settings/changes.ts';
 import { compareRows } from '../../verify/compare-rows.ts';
 import { skipped, uncompared, type Comparison } from '../../verify/differences.ts';
-import { findDelivery } from './delivery-digest.ts';
+import { findDelivery } from '../delivery-digest.ts';
 import type { Recipient } from './recipient.ts';
 import { readRelayPosition } from './relay-position.ts';
 

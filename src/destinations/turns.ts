@@ -1,6 +1,6 @@
-import type { Job } from '../../core/job.ts';
-import { Semaphore } from '../../system/semaphore.ts';
-import type { Recipient } from './recipient.ts';
+import type { Job } from '../core/job.ts';
+import type { TableFolder } from '../log/table-folder.ts';
+import { Semaphore } from '../system/semaphore.ts';
 
 /** Each has a queue of its own, so that no increment waits behind a backfill. */
 type QueuedWork = 'comparing versions' | 'writing a snapshot' | 'writing an increment';
@@ -12,7 +12,7 @@ const queues = new Map<string, Semaphore>();
  * `work` must touch no store, as a slow store would hold the others back, and only simultaneous downloads are shared.
  */
 export function inTurn<T>(
-  { source }: Recipient,
+  { source }: { readonly source: TableFolder },
   step: QueuedWork,
   job: Job,
   work: () => Promise<T>,
