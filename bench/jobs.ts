@@ -3,6 +3,7 @@ import { bigQueryToParquet } from './jobs/bigquery-to-parquet.ts';
 import { diffOfTable, diffOfView, fewTracked, firstSync, manyTracked } from './jobs/by-key.ts';
 import { catalog } from './jobs/catalog.ts';
 import { duckdbToParquet } from './jobs/duckdb-to-parquet.ts';
+import { fewInLake, fewInLargeLake, firstLake, manyInLake } from './jobs/lake.ts';
 import { longLog } from './jobs/long-log.ts';
 import { hundredTables, idleTick } from './jobs/many-tables.ts';
 import { merge } from './jobs/merge.ts';
@@ -56,6 +57,10 @@ export const jobs: Readonly<Record<string, Job>> = {
   'merge-duckdb-2': merge('DuckDB', 'type2'),
   'merge-postgres-1': merge('Postgres', 'type1'),
   'merge-postgres-2': merge('Postgres', 'type2'),
+  'lake-first': firstLake,
+  'lake-few': fewInLake,
+  'lake-ten-times': fewInLargeLake,
+  'lake-many': manyInLake,
   shred,
   recipients,
   catalog,

@@ -1,13 +1,11 @@
-import { execFile, spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { literal } from '../../src/engine/sql.ts';
 import { folderSync } from '../folder-sync.ts';
 import type { Job } from '../job.ts';
-
-const python = process.env.LUGE_BENCH_PYTHON ?? 'python3';
+import { missingModules, peerScript, python } from '../python.ts';
 
 const peers = {
   adbc: { baseline: 'ADBC with pyarrow', modules: ['adbc_driver_postgresql', 'pyarrow'], files: '*.parquet' },
@@ -25,13 +23,10 @@ const peers = {
 
 export function peer(name: keyof typeof peers): Job {
   const { baseline, modules, files } = peers[name];
-  const script = fileURLToPath(new URL(`../peers/${name}-script.py`, import.meta.url));
-  const isMissing = (module: string): boolean =>
-    spawnSync(python, ['-c', `import importlib.util as u; exit(not u.find_spec('${module}'))`]).status !== 0;
   return {
     title: `Postgres to Parquet in a folder, beside ${baseline}`,
     baseline,
-    lacks: () => modules.filter(isMissing).map((module) => `${module} for ${python}`),
+    lacks: () => missingModules(modules),
     async prepare(bench) {
       const table = await bench.table('orders');
       const { worker, luge, filesOf } = await folderSync(bench, table.connection, 'orders');
@@ -43,7 +38,7 @@ export function peer(name: keyof typeof peers): Job {
         before: (run) => Promise.resolve(mkdirSync(folderOf(run))),
         baseline: (run) =>
           promisify(execFile)(python, [
-            script,
+            peerScript(name),
             table.connection.url,
             'orders',
             folderOf(run),
