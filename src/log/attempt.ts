@@ -85,6 +85,11 @@ export class Attempt {
     return this.progressPlace.writeJson(progress);
   }
 
+  /** The next attempt then reads the table anew. */
+  async forgetProgress(): Promise<void> {
+    await this.progressPlace.store.delete([this.progressPlace.path]);
+  }
+
   /** Whether staging holds something that only an entry can make safe to delete. */
   async needsFence(): Promise<boolean> {
     return (await this.folder.log.at('staging').list()).length > 0;
@@ -123,7 +128,7 @@ export class Attempt {
       mapConcurrently(inherited, 4, (file) => checkStored(this.folder.log.at(file.staged), file, this.job)),
     );
     if (!fault) return;
-    await this.progressPlace.store.delete([this.progressPlace.path]);
+    await this.forgetProgress();
     const message = `What an earlier attempt had staged cannot be used: ${fault.message}`;
     throw new LugeError('unavailable', message, 'Try again, which reads the table anew.');
   }

@@ -1,5 +1,6 @@
 import type { SeenTransactions } from '../connectors/change-log.ts';
 import type { ExtractRequest, ReadPlan, RowReader, RowSelection } from '../connectors/source.ts';
+import { isLugeError } from '../core/errors.ts';
 import type { Json } from '../core/job.ts';
 import { methods } from '../core/method.ts';
 import { parseSize } from '../core/quantities.ts';
@@ -110,6 +111,10 @@ export async function readSource(
       : undefined;
     const position = { ...summary, window, index, source: read.address, server: serverOf(plan.table) };
     return { files, cursor, position, bytesBilled, resumed: extraction.resumed, rowsRead, snapshot, seen };
+  } catch (error) {
+    // The same snapshot would repeat its key again, even once the source has been put right.
+    if (isLugeError(error, 'key-not-unique')) await attempt.forgetProgress();
+    throw error;
   } finally {
     await extraction.close();
   }
