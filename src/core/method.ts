@@ -58,6 +58,11 @@ export function isTracked({ method }: { readonly method: Method }): boolean {
   return methods[method].increments === 'changes';
 }
 
+/** Whether a hash of each row is kept, to compare the next read with. */
+export function isIndexed({ method }: { readonly method: Method }): boolean {
+  return methods[method].increments === 'hashes';
+}
+
 /** The columns of a delivery's files: the table's, and under a keyed method the delete mark. */
 export function fileColumns({
   method,

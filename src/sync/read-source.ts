@@ -2,7 +2,7 @@ import type { SeenTransactions } from '../connectors/change-log.ts';
 import type { ExtractRequest, ReadPlan, RowReader, RowSelection } from '../connectors/source.ts';
 import { isLugeError } from '../core/errors.ts';
 import type { Json } from '../core/job.ts';
-import { methods } from '../core/method.ts';
+import { isIndexed, methods } from '../core/method.ts';
 import { parseSize } from '../core/quantities.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Attempt } from '../log/attempt.ts';
@@ -106,7 +106,7 @@ export async function readSource(
     const { bytesBilled, snapshot, seen, ...summary } = await extraction.summary();
     const window = marks && { ...marks, files: windows, isExact: true };
     const rowsRead = totals(files).rows + leftOut;
-    const index = isIndexed(plan)
+    const index = isIndexed(plan.settings)
       ? newIndex(hashingOf(plan, extraction.hashing), windows, rowsRead)
       : undefined;
     const position = { ...summary, window, index, source: read.address, server: serverOf(plan.table) };
@@ -139,20 +139,17 @@ function requestFor(
   const { format, method } = plan.settings;
   const rows = selection(plan, isWhole ? undefined : after);
   const asTheyCome = format.type === 'parquet' && !format.singleFile;
-  const direct = asTheyCome && !plan.deleteFlag && rows.kind !== 'window' && !isWhole && !isIndexed(plan);
+  const direct =
+    asTheyCome && !plan.deleteFlag && rows.kind !== 'window' && !isWhole && !isIndexed(plan.settings);
   return {
     plan,
     rows,
     markDeletes: methods[method].keyed,
-    wantsHashes: isIndexed(plan) || undefined,
+    wantsHashes: isIndexed(plan.settings) || undefined,
     portable: shape.format.types === 'portable',
     partBytes: asTheyCome ? parseSize(format.targetFileSize) : workingPartBytes,
     staging: direct ? { store: staging.store, folder: staging.at('.direct').path } : undefined,
   };
-}
-
-function isIndexed({ settings }: ReadPlan): boolean {
-  return methods[settings.method].increments === 'hashes';
 }
 
 function selection(plan: ReadPlan, after?: Manifest): RowSelection {

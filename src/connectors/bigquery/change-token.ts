@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { mapConcurrently } from '../../core/concurrency.ts';
+import { methods } from '../../core/method.ts';
 import { parseDuration } from '../../core/quantities.ts';
 import { pathOf, type Table } from './api.ts';
 import { isStored } from './catalog.ts';
@@ -18,7 +19,7 @@ export async function changeToken(access: TableAccess, previous?: string): Promi
   if (table.streamingBuffer || plan.settings.rowSecurity) return undefined;
   const facts = factsOf(table);
 
-  if (!isStored(table) && method !== 'full') return undefined;
+  if (!isStored(table) && methods[method].increments === 'window') return undefined;
   if (!isStored(table) && lastModifiedAt) {
     const field = fieldOf(table, lastModifiedAt);
     // The count shows deletes, and new rows that tie with the maximum.

@@ -1,6 +1,7 @@
 import { messageOf, toFailure } from '../../core/errors.ts';
 import type { Finding } from '../../core/finding.ts';
 import type { Job } from '../../core/job.ts';
+import { methods } from '../../core/method.ts';
 import { formatSize } from '../../core/quantities.ts';
 import { safePath } from '../../stores/safe-path.ts';
 import type { Store } from '../../stores/store.ts';
@@ -88,12 +89,12 @@ async function exportFinding(
 
 function changeFindings({ table, plan, api }: TableAccess): Finding[] {
   const { method, lastModifiedAt } = plan.settings;
-  const follows = method === 'full' && !isStored(table);
+  const follows = methods[method].increments !== 'window' && !isStored(table);
   if (lastModifiedAt && !follows) {
     return [
       {
         level: 'warning',
-        message: '"lastModifiedAt" applies only to a view with method full.',
+        message: '"lastModifiedAt" applies only to a view with method full or diff.',
         hint: 'Remove it.',
       },
     ];

@@ -1,5 +1,6 @@
 // Which way a table's rows take.
 import type { TableField } from '@google-cloud/bigquery';
+import { isIndexed } from '../../core/method.ts';
 import { parseSize } from '../../core/quantities.ts';
 import type { Store } from '../../stores/store.ts';
 import { isStored } from './catalog.ts';
@@ -43,6 +44,7 @@ export function reasonNotToExport({ table, plan, api }: TableAccess, store: Stor
     (field) => repeats(field) || field.precision || !exportedExactly.includes(baseType(field)),
   );
   const obstacles: readonly (readonly [applies: unknown, reason: string])[] = [
+    [isIndexed(plan.settings), `method ${method} keeps a hash of each row`],
     [!store.tail || !store.url('').startsWith('gs://'), 'the store is not of type gcs'],
     [!api.settings.exportData, '"exportData" is off'],
     [store.url(`${root}/${folder}`).includes('*'), 'its folder has a "*" in its name'],
