@@ -40,6 +40,7 @@ function cappedSource(source: Source, slots: Semaphore): Source {
     methods: source.methods,
     grantsToSee: source.grantsToSee,
     adapt: source.adapt?.bind(source),
+    hashing: source.hashing?.bind(source),
     catalog: (names, job) => slots.use(job, () => source.catalog(names, job)),
     changeTokens: (probes, job) => slots.use(job, () => source.changeTokens(probes, job)),
     highMark: (request, job) => slots.use(job, () => source.highMark(request, job)),

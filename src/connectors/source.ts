@@ -44,6 +44,9 @@ export interface Source {
   /** Reads one snapshot. Throws `history-lost` if the changes asked for can no longer be had. */
   extract(request: ExtractRequest, job: Job): Promise<Extraction>;
 
+  /** For a source that can hash this table's rows without sending them. `extract` then takes `hashes` and `by-hash`. */
+  hashing?(plan: ReadPlan): SourceHashing | undefined;
+
   /** For a source that can tell which rows were written, or has a `changeLog`. The caller closes it. */
   openSnapshot?(plan: ReadPlan, job: Job): Promise<OpenSnapshot>;
 
@@ -58,6 +61,13 @@ export interface Source {
 
 /** What a sync needs of a source. */
 export type RowReader = Omit<Source, 'methods' | 'grantsToSee' | 'adapt' | 'check' | 'close'>;
+
+export interface SourceHashing {
+  /** Its extractions' `hashing`. */
+  readonly name: string;
+  /** How many hashes one read `by-hash` may list. */
+  readonly mostListed: number;
+}
 
 /** One instant of a table, held open for several reads, one after another. */
 export interface OpenSnapshot {
@@ -114,6 +124,10 @@ export type RowSelection =
   /** `asOf` is an earlier extraction's `changesSince`: the table as it stood at that instant. */
   | { readonly kind: 'all'; readonly asOf?: string }
   | { readonly kind: 'window'; readonly window: Window }
+  /** Every row's key and hash, and no other parts. */
+  | { readonly kind: 'hashes' }
+  /** The rows that have these hashes, as text. `asOf` is the `instant` of the extraction that gave them. */
+  | { readonly kind: 'by-hash'; readonly hashes: readonly string[]; readonly asOf?: string }
   /** The net changes after an earlier extraction's `changesSince`: one row for a key, deletes marked. */
   | { readonly kind: 'changes'; readonly since: string };
 
@@ -177,6 +191,8 @@ export interface ExtractionSummary {
   readonly seen?: SeenTransactions;
   /** After a read of the `written` rows: how many the whole table has. */
   readonly tableRows?: number;
+  /** After a read of `hashes`, where the source can read that instant again. */
+  readonly instant?: string;
   readonly bytesBilled?: number;
 }
 

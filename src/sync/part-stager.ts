@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
-import type { Checkpoint, Extraction, LocalPart, StagedPart } from '../connectors/source.ts';
+import type { Checkpoint, Extraction, HashesPart, LocalPart, StagedPart } from '../connectors/source.ts';
 import type { Field } from '../core/column.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { methods, fileColumns } from '../core/method.ts';
@@ -52,7 +52,7 @@ export class PartStager {
     for await (const item of this.extraction.parts) {
       this.engine.job.signal.throwIfAborted();
       if (item.kind === 'staged') await this.accept(item);
-      else if (item.kind === 'hashes') this.keepHashes(await stageHashes(this.attempt, [item]));
+      else if (item.kind === 'hashes') await this.acceptHashes(item);
       else if (item.kind === 'local') {
         this.waiting.push(item);
         if (!this.needsAllRows && totals(this.waiting).bytes >= batchBytes) await this.stageWaiting();
@@ -84,6 +84,11 @@ export class PartStager {
     const { log } = this.attempt.folder;
     const file = { staged: log.relative(path), rows, bytes, checksum: await log.store.checksum(path) };
     this.soFar = { ...this.soFar, files: [...this.soFar.files, file] };
+  }
+
+  private async acceptHashes(part: HashesPart): Promise<void> {
+    this.keepHashes(await stageHashes(this.attempt, [part]));
+    await rm(part.file);
   }
 
   private async stageWaiting(): Promise<void> {

@@ -21,6 +21,7 @@ import { partRows } from '../part-stager.ts';
 import type { ReadParts } from '../read-parts.ts';
 import { requireUniqueKey } from '../select-rows.ts';
 import { goneKeys, narrowed, newHashes } from './compare-hashes.ts';
+import { readByHash } from './read-by-hash.ts';
 import {
   hashesIn,
   hashingOf,
@@ -100,6 +101,8 @@ async function readWritten(
 }
 
 async function readWhole(sync: KeyedSync, source: RowReader): Promise<AuditedRead> {
+  const byHash = await readByHash(sync);
+  if (byHash) return deliver(sync, byHash);
   const { engine, read } = sync;
   const { plan } = read;
   const [whole, index] = await both(readRows(sync, source, { kind: 'all' }, true), indexOf(sync));

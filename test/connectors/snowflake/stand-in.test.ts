@@ -42,6 +42,10 @@ test.each([
   [`SELECT TO_VARCHAR(ratio * 1e20, 'TME') FROM a`, '1.2345678901234567E19'],
   ['SELECT CAST(bytes AS VARCHAR) FROM a', '00FF'],
   ['SELECT TO_JSON(CAST(note AS VARIANT)) FROM a', '"[1]"'],
+  [`SELECT TO_VARCHAR(MD5_NUMBER_LOWER64('Snowflake'))`, '9203306159527282910'],
+  [`SELECT SHA2('AbCd0')`, 'e1d8ba27889d6782008f495473278c4f071995c5549a976e4d4f93863ce93643'],
+  [`SELECT CONCAT_WS(',', 'one', 'two')`, 'one,two'],
+  [`SELECT CONCAT_WS(',', 'one', NULL, 'two')`, null],
 ])('%s gives %s', async (sql, value) => {
   expect(await query(sql)).toEqual([[value]]);
 });

@@ -49,7 +49,11 @@ export const functions = {
       );
     return `COALESCE(${values.join(', ')})`;
   },
-  COLLATE: ([value, collation]) => (only('utf8', collation), `((${value}) COLLATE C)`),
+  // The empty one removes a collation (sql-reference/collation).
+  COLLATE: ([value, collation]) => (collation === `''` || only('utf8', collation), `((${value}) COLLATE C)`),
+  // Unlike DuckDB's, it is NULL if any value is.
+  CONCAT_WS: ([separator, ...values]) =>
+    `list_reduce([${values.join(', ')}], lambda a, b: a || ${separator} || b)`,
   CONVERT_TIMEZONE([zone, value]) {
     only('UTC', zone);
     const utc = `make_timestamp_ns(epoch_ns(${call('instant', value)}::TIMESTAMPTZ_NS))::VARCHAR`;
@@ -69,7 +73,9 @@ export const functions = {
   GET_DDL: ([, name], { ddl }) => duckText(ddl(unquoted(name))),
   HEX_ENCODE: ([value]) => `hex(${value})`,
   IFF: (values) => `if(${values.join(', ')})`,
+  MD5_NUMBER_LOWER64: ([text]) => `('0x' || right(md5(${text}), 16))::UBIGINT::DECIMAL(38,0)`,
   PARSE_JSON: ([value]) => `json(${value})`,
+  SHA2: ([text]) => `sha256(${text})`,
   ST_ASEWKB: ([value]) => value,
   TO_BINARY: ([value, format]) => (only('HEX', format), `unhex(${value})`),
   TO_CHAR: (values) => `(${toChar(values)})`,

@@ -1,7 +1,7 @@
 import { LugeError } from '../../../core/errors.ts';
 import { errorFinding, type Finding } from '../../../core/finding.ts';
 import type { Job } from '../../../core/job.ts';
-import { methods } from '../../../core/method.ts';
+import { isIndexed, methods } from '../../../core/method.ts';
 import { formatDuration } from '../../../core/quantities.ts';
 import { nextTick } from '../../../settings/schedule.ts';
 import type { Store } from '../../../stores/store.ts';
@@ -10,6 +10,7 @@ import type { Session } from '../session.ts';
 import { newFolder } from '../transit-folders.ts';
 import { DirectRoute, storeObstacle } from './direct-route.ts';
 import { unloadQuery } from './queries.ts';
+import { hashingFor, unhashableColumn } from './row-hashes.ts';
 import { refuseRowPolicies } from './row-policies.ts';
 import { canTravel, requireTracking } from './snapshot.ts';
 import { dayMs, readState, type TableState } from './table-state.ts';
@@ -30,7 +31,7 @@ interface CheckContext {
 export async function check(checked: CheckContext): Promise<Finding[]> {
   const state = await readState(checked.session, checked.plan.table);
   const findings: Finding[] = [];
-  for (const part of [checkChanges, checkPath]) {
+  for (const part of [checkChanges, checkPath, checkHashing]) {
     findings.push(...(await part(checked, state).catch((error: unknown) => [errorFinding(error)])));
   }
   return findings;
@@ -70,7 +71,13 @@ async function checkPath(checked: CheckContext, state: TableState): Promise<Find
   await refuseRowPolicies(session, plan);
   const detour = await reasonForWorker(checked, state);
   const windowed = methods[plan.settings.method].increments === 'window';
-  const query = unloadQuery(plan, {}, false, 'FALSE');
+  const query = unloadQuery(
+    plan,
+    {},
+    false,
+    isIndexed(plan.settings) && hashingFor(plan) ? 'both' : 'rows',
+    'FALSE',
+  );
   if (detour || windowed) {
     const route = new WorkerRoute(session, { plan, partBytes: sampleBytes }, [], job);
     await session.rows(route.statement(newFolder(), query));
@@ -84,12 +91,31 @@ async function checkPath(checked: CheckContext, state: TableState): Promise<Find
   return [{ level: 'ok', message }];
 }
 
+function checkHashing({ plan }: CheckContext): Promise<Finding[]> {
+  return Promise.resolve(isIndexed(plan.settings) ? [hashingFinding(plan)] : []);
+}
+
+function hashingFinding(plan: ReadPlan): Finding {
+  const column = unhashableColumn(plan);
+  if (!column) {
+    const message =
+      'Snowflake hashes the rows. An increment unloads keys and hashes, then the rows that changed.';
+    return { level: 'ok', message };
+  }
+  return {
+    level: 'ok',
+    message: `The worker hashes the rows, so an increment unloads them all: Snowflake has no exact text for column "${column.name}", a FLOAT.`,
+    hint: 'For Snowflake to hash them, "cast" each FLOAT to a NUMBER or to VARCHAR.',
+  };
+}
+
 /** Throws if the direct path is set up, and refused. */
 async function reasonForWorker(
   { session, plan, store, job }: CheckContext,
   state: TableState,
 ): Promise<Omit<Finding, 'level'> | undefined> {
   const { format, method } = plan.settings;
+  if (isIndexed(plan.settings)) return { message: `method ${method} keeps a hash of each row` };
   const obstacle = storeObstacle(store, plan);
   if (obstacle) return { message: obstacle };
   if (format.type !== 'parquet') return { message: `it writes the ${format.type} files` };

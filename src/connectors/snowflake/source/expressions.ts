@@ -29,7 +29,8 @@ function valueOf(column: Column): string {
   return type.kind === 'json' && convert ? convert(value) : `TO_VARCHAR(${value})`;
 }
 
-function converted(column: Column): string {
+/** The value that is unloaded, but for a last cast that loses nothing. */
+export function converted(column: Column): string {
   return mappingOf(column).convert?.(valueOf(column)) ?? valueOf(column);
 }
 

@@ -6,6 +6,7 @@ import type { Account } from '../sign-in.ts';
 import { isFinal } from '../snowflake-error.ts';
 import { newFolder } from '../transit-folders.ts';
 import { DirectRoute, storeObstacle } from './direct-route.ts';
+import { contentsOf, hashingFor } from './row-hashes.ts';
 import { refuseRowPolicies } from './row-policies.ts';
 import { sessionFor } from './session-for.ts';
 import {
@@ -23,6 +24,7 @@ import {
   lossOfHistory,
   nameOf,
   offsetSummary,
+  offsetText,
   outlasted,
   readOffset,
   trackingProblem,
@@ -103,12 +105,13 @@ class Attempt {
   /** `inspector` is the session that read the table's state. */
   async start(inspector: Session): Promise<Extraction> {
     const { request, state, offset, staging } = this;
-    const { plan, markDeletes, nextWindow } = request;
+    const { plan, rows, markDeletes, nextWindow } = request;
     const tracked = isTracked(plan);
     // One statement sees one instant by itself. Several must be told which.
     const several = markDeletes || (staging !== undefined && nextWindow !== undefined);
-    const pins = tracked || (request.rows.kind === 'all' && several && state.mayTravel);
-    const asOf = request.rows.kind === 'all' ? request.rows.asOf : undefined;
+    const isFirstOfSeveral = rows.kind === 'hashes' || (rows.kind === 'all' && several);
+    const pins = tracked || (isFirstOfSeveral && state.mayTravel);
+    const asOf = 'asOf' in rows ? rows.asOf : undefined;
     const given = asOf === undefined ? undefined : readOffset(asOf, plan, state).at;
     const instant = given ?? (pins ? await settledInstant(inspector, state) : undefined);
     const session = await this.connect();
@@ -116,7 +119,9 @@ class Attempt {
     const at = pinned ? instant : given;
 
     if (tracked && !offset) await requireTracking(session, plan, at!);
-    const unique = markDeletes && pinned && (await keyIsUnique(session, plan, { at, since: offset?.at }));
+    // Among hashes, the worker finds a repeated key with no further scan.
+    const asksForRepeats = markDeletes && pinned && rows.kind !== 'hashes';
+    const unique = asksForRepeats && (await keyIsUnique(session, plan, { at, since: offset?.at }));
     if (tracked && markDeletes && !unique) throw repeatedKey(plan);
     const route =
       staging &&
@@ -173,6 +178,7 @@ class Attempt {
   private extraction(unloading: Unloading, resumed: boolean): Extraction {
     return {
       parts: this.parts(unloading),
+      hashing: contentsOf(this.request) === 'rows' ? undefined : hashingFor(this.request.plan)?.name,
       keyIsUnique: unloading.progress.keyIsUnique,
       resumed,
       summary: async () => {
@@ -194,6 +200,8 @@ class Attempt {
   }
 
   private summary({ at, activeAt, createdOn, revision }: Progress): ExtractionSummary {
+    if (this.request.rows.kind === 'hashes' && at !== undefined)
+      return { token: revision, instant: offsetText({ at, createdOn }) };
     if (!isTracked(this.request.plan) || at === undefined) return { token: revision };
     const backfillMs = this.offset ? undefined : activeAt - at;
     return offsetSummary({ at, createdOn, revision, backfillMs }, this.state.retention);

@@ -1,8 +1,9 @@
-import { deleteMark, isTime } from '../../../core/column.ts';
+import { deleteMark, hashColumn, isTime } from '../../../core/column.ts';
 import { identifier } from '../../../engine/sql.ts';
 import type { ReadPlan, Window } from '../../source.ts';
 import { qualified } from '../sql.ts';
 import { bound, comparable, exactText, inWindow, nullable, unloaded } from './expressions.ts';
+import { rowHash, type Contents } from './row-hashes.ts';
 
 /** Which state of a table is read, in epoch milliseconds: now, at an instant, or the changes up to one. */
 export interface TimeTravel {
@@ -31,11 +32,14 @@ export function unloadQuery(
   plan: ReadPlan,
   moment: TimeTravel,
   markDeletes: boolean,
+  contents: Contents,
   filter?: string,
 ): string {
   const changes = moment.since !== undefined;
-  const columns = plan.table.columns.map((column) => `${unloaded(column)} AS ${identifier(column.name)}`);
-  if (markDeletes)
+  const values = contents === 'hashes' ? plan.key : plan.table.columns;
+  const columns = values.map((column) => `${unloaded(column)} AS ${identifier(column.name)}`);
+  if (contents !== 'rows') columns.push(`${rowHash(plan)} AS ${identifier(hashColumn)}`);
+  if (markDeletes && contents !== 'hashes')
     columns.push(`${nullable(changes ? `NOT (${isInsert})` : 'FALSE')} AS ${identifier(deleteMark.name)}`);
   const select = `SELECT ${columns.join(', ')} FROM ${rowsOf(plan, moment)}`;
   if (!changes) return filter ? `${select} WHERE ${filter}` : select;

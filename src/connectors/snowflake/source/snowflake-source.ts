@@ -14,6 +14,7 @@ import { readCatalog } from './catalog.ts';
 import { check } from './check.ts';
 import { extract } from './extract.ts';
 import { highMarkQuery } from './queries.ts';
+import { hashingFor } from './row-hashes.ts';
 import { sessionFor } from './session-for.ts';
 import { readStates } from './table-state.ts';
 import { isTracked, trackedToken } from './tracking.ts';
@@ -21,6 +22,7 @@ import { isTracked, trackedToken } from './tracking.ts';
 export class SnowflakeSource implements Source {
   readonly methods = methodNames;
   readonly adapt = applyCasts;
+  readonly hashing = hashingFor;
   readonly grantsToSee = 'USAGE on its schema, and SELECT on the table or view';
   private readonly account: Account;
 

@@ -22,10 +22,14 @@ export function isTracked(plan: ReadPlan): boolean {
   return plan.settings.method === 'change-tracking';
 }
 
+export function offsetText(offset: Offset): string {
+  return JSON.stringify({ ...offset, at: new Date(offset.at).toISOString() });
+}
+
 export function offsetSummary(offset: Offset, retention: number): ExtractionSummary {
   return {
     token: offset.revision && `${offset.revision}@${offset.at}`,
-    changesSince: JSON.stringify({ ...offset, at: new Date(offset.at).toISOString() }),
+    changesSince: offsetText(offset),
     retainedUntil: new Date(offset.at + retention).toISOString(),
   };
 }

@@ -1,7 +1,7 @@
 import { deleteMark, type Column } from '../../../core/column.ts';
 import { LugeError } from '../../../core/errors.ts';
 import { formatCount } from '../../../core/quantities.ts';
-import type { Part, ReadPlan } from '../../source.ts';
+import type { HashesPart, Part, ReadPlan } from '../../source.ts';
 import type { Row } from '../session.ts';
 import { transitHome } from '../transit-folders.ts';
 
@@ -22,7 +22,7 @@ export interface Unload {
 
 /** The parts that hold the rows of this many files. */
 export interface PartGroup {
-  readonly parts: readonly Part[];
+  readonly parts: readonly (Part | HashesPart)[];
   readonly files: number;
 }
 

@@ -1,11 +1,12 @@
 import { isLugeError } from '../../../core/errors.ts';
 import type { Job } from '../../../core/job.ts';
-import type { Checkpoint, ExtractRequest, Part } from '../../source.ts';
+import type { Checkpoint, Extraction, ExtractRequest } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { newFolder } from '../transit-folders.ts';
 import { DirectRoute } from './direct-route.ts';
 import { inWindow } from './expressions.ts';
 import { unloadQuery } from './queries.ts';
+import { contentsOf, hasHash } from './row-hashes.ts';
 import type { Progress } from './snapshot.ts';
 import { miscount, partColumns, unloadedFiles, type Route, type UnloadedFile } from './unload.ts';
 import { WorkerRoute } from './worker-route.ts';
@@ -13,6 +14,11 @@ import { WorkerRoute } from './worker-route.ts';
 interface UnloadStep {
   readonly route: Route;
   readonly query: string;
+}
+
+function filterFor({ plan, rows }: ExtractRequest): string | undefined {
+  if (rows.kind === 'by-hash') return hasHash(plan, rows.hashes);
+  return rows.kind === 'window' ? inWindow(rows.window) : undefined;
 }
 
 /** Runs the unloads of one snapshot from where `progress` stands, and hands out their parts. */
@@ -29,14 +35,14 @@ export class Unloading {
 
   private get steps(): readonly UnloadStep[] {
     const { session, request, progress, job } = this;
-    const { plan, rows, markDeletes, nextWindow, staging, partBytes } = request;
+    const { plan, markDeletes, nextWindow, staging, partBytes } = request;
+    const contents = contentsOf(request);
     const step = (route: Route, filter?: string): UnloadStep => ({
       route,
-      query: unloadQuery(plan, progress, markDeletes, filter),
+      query: unloadQuery(plan, progress, markDeletes, contents, filter),
     });
-    const worker = new WorkerRoute(session, request, partColumns(plan, markDeletes), job);
-    if (!progress.direct || !staging)
-      return [step(worker, rows.kind === 'window' ? inWindow(rows.window) : undefined)];
+    const worker = new WorkerRoute(session, request, partColumns(plan, markDeletes), job, contents);
+    if (!progress.direct || !staging) return [step(worker, filterFor(request))];
     const direct = progress.refused ? worker : new DirectRoute(session, plan, staging, partBytes, job);
     const window = nextWindow && inWindow(nextWindow);
     return window ? [step(worker, window), step(direct, `NOT ${window}`)] : [step(direct)];
@@ -59,7 +65,7 @@ export class Unloading {
     return this.recalled !== undefined;
   }
 
-  async *parts(): AsyncIterable<Part | Checkpoint> {
+  async *parts(): Extraction['parts'] {
     while (this.progress.step < this.steps.length) {
       const files = this.recalled ?? (yield* this.unloadOrFallBack());
       this.recalled = undefined;

@@ -12,6 +12,7 @@ import type { ExtractRequest } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { TransitStage } from '../transit-stage.ts';
 import { retype } from './retype.ts';
+import { hashField, type Contents } from './row-hashes.ts';
 import { mappingOf } from './unload-mappings.ts';
 import { baseName, byName, homeOf, unloadStatement } from './unload.ts';
 import type { PartGroup, Route, Unload, UnloadedFile } from './unload.ts';
@@ -29,6 +30,7 @@ export class WorkerRoute implements Route {
     private readonly request: Pick<ExtractRequest, 'plan' | 'partBytes' | 'portable'>,
     private readonly columns: readonly Column[],
     private readonly job: Job,
+    private readonly contents: Contents = 'rows',
   ) {
     this.stage = new TransitStage(session, homeOf(request.plan));
   }
@@ -66,7 +68,7 @@ export class WorkerRoute implements Route {
         const local = await next;
         next = download(index + 1);
         const parts = await Engine.use(this.job, (engine) => this.finish(engine, group, local));
-        yield { parts: parts.map((part) => ({ kind: 'local', ...part })), files: group.length };
+        yield { parts, files: group.length };
       }
     } finally {
       await Promise.allSettled([next]);
@@ -88,7 +90,7 @@ export class WorkerRoute implements Route {
     engine: Engine,
     group: readonly UnloadedFile[],
     local: readonly string[],
-  ): Promise<WrittenFile[]> {
+  ): Promise<PartGroup['parts']> {
     const downloaded: WrittenFile[] = [];
     for (const [index, file] of local.entries()) {
       const rows = await engine.count(`FROM ${readParquet([file])}`);
@@ -103,10 +105,13 @@ export class WorkerRoute implements Route {
       }
       downloaded.push({ file, rows, bytes: (await stat(file)).size });
     }
-    if (await this.areParts(engine, downloaded)) return downloaded;
-    const parts = await retype(engine, local, this.columns, this.request);
+    const { contents, request } = this;
+    if (contents === 'rows' && (await this.areParts(engine, downloaded))) return partsOf('local', downloaded);
+    const rows = contents === 'hashes' ? [] : await retype(engine, local, this.columns, request);
+    const hashes =
+      contents === 'rows' ? [] : await retype(engine, local, [...request.plan.key, hashField], request);
     await Promise.all(local.map((file) => rm(file)));
-    return parts;
+    return [...partsOf('local', rows), ...partsOf('hashes', hashes)];
   }
 
   /** Each of a warehouse's threads writes its own files, so a small unload is many tiny ones. */
@@ -115,6 +120,10 @@ export class WorkerRoute implements Route {
     for (const { file } of files) if (await firstMistyped(engine, file, this.columns)) return false;
     return true;
   }
+}
+
+function partsOf(kind: 'local' | 'hashes', files: readonly WrittenFile[]): PartGroup['parts'] {
+  return files.map((file) => ({ kind, ...file }));
 }
 
 function groupBySize(files: readonly UnloadedFile[], bytes: number): UnloadedFile[][] {
