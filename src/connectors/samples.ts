@@ -12,6 +12,8 @@ export interface Sample {
   readonly nullText?: string;
   /** Set where the database cannot track the changes of such a column. */
   readonly isUntracked?: true;
+  /** Set where such a column keeps the database from hashing a table's rows itself. */
+  readonly isHashedByWorker?: true;
 }
 
 /** Samples that send a table down another route than those before them. */

@@ -73,11 +73,13 @@ export class DeliveredCopy {
       changeTokens: source.changeTokens.bind(source),
       highMark: source.highMark.bind(source),
       wasWrittenBelow: source.wasWrittenBelow?.bind(source),
+      hashing: source.hashing?.bind(source),
+      openSnapshot: source.openSnapshot?.bind(source),
       extract: async (request, job) => {
         const extraction = await source.extract(request, job);
-        const { parts, keyIsUnique, resumed } = extraction;
+        const { parts, hashing, keyIsUnique, resumed } = extraction;
         const [summary, close] = [extraction.summary.bind(extraction), extraction.close.bind(extraction)];
-        return { parts: this.noting(parts), keyIsUnique, resumed, summary, close };
+        return { parts: this.noting(parts), hashing, keyIsUnique, resumed, summary, close };
       },
     };
   }

@@ -36,7 +36,14 @@ export function sourceTrials({ groups, startTracking }: SourceSamples, offered: 
     isView: true,
     stages: [firstRows(upTo(groups.length)), changedRows],
   }));
-  return [...tables, ...views];
+  const all = upTo(groups.length);
+  const hashable = all.filter(({ isHashedByWorker }) => !isHashedByWorker);
+  const hashed: Trial = {
+    title: 'types that the source hashes, diff',
+    settings: settingsFor('diff'),
+    stages: [firstRows(hashable), changedRows, changedColumns],
+  };
+  return [...tables, ...(hashable.length < all.length ? [hashed] : []), ...views];
 }
 
 /** The methods on which each way of merging has SQL of its own. `auto` on `full` is the strategy of that name. */

@@ -22,7 +22,7 @@ async function check(role, others = {}) {
 test('BigQuery passes as a source, by every route and method', async () => {
   const out = gcs.createBucket();
   const findings = await check('source', { out });
-  expectPassed(findings, 11);
+  expectPassed(findings, 14);
   expect(direct(findings)).toEqual(
     ['full', 'append', 'update-append'].map((method) => `types of the direct export, ${method}`),
   );
@@ -44,7 +44,7 @@ test('a refused export is a warning in each trial that would have taken it', asy
 test('BigQuery passes as a target', async () => expectPassed(await check('target'), 7));
 
 test.each([
-  ['source', 'FLOAT64', 8],
+  ['source', 'FLOAT64', 10],
   ['target', 'DOUBLE', 7],
 ])('a %s that rounds a %s fails every trial that has one', async (role, type, trials) => {
   server.warehouse.roundsFloats = true;

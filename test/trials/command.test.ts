@@ -42,7 +42,7 @@ test('Postgres passes as a source and a target, in a schema that a share loads i
     { name: 'shop', type: 'postgres', role: 'source', store: 'local' },
     { name: 'shop', type: 'postgres', role: 'target' },
   ]);
-  expectPassed(report.connections[0].findings, 5);
+  expectPassed(report.connections[0].findings, 6);
   expectPassed(report.connections[1].findings, 7);
   expect(await state()).toEqual(before);
   for (const kept of [new URL(url).password, 'Zr9-private', 'orders'])
@@ -56,7 +56,7 @@ test('a DuckDB file that no share uses yet passes in both roles, and keeps no sc
   const report = await luge('check', '--deep', '--schema', 'Try "it"');
   expect(report).toMatch(/^Luge \d.*, Node v\d.*\nshop \(duckdb\) as a source: [\d.]+ s\n/);
   expect(report).toMatch(/ok +schema changes, type1 +Every value arrived/);
-  expect(report.match(/^ {2}ok /gm)).toHaveLength(5 + 1 + 14 + 1);
+  expect(report.match(/^ {2}ok /gm)).toHaveLength(6 + 1 + 14 + 1);
   const names =
     'SELECT schema_name AS name FROM duckdb_schemas() WHERE NOT internal UNION ALL SELECT table_name FROM duckdb_tables()';
   expect(await query(names)).toEqual([{ name: 'orders' }]);

@@ -32,8 +32,11 @@ async function check(role, others = {}) {
 
 test('Snowflake passes as a source, by both paths and every method', async () => {
   const bucket = await minio.createBucket();
+  const earlier = snowflake.account.queries.length;
   const findings = await check('source', { out: { ...bucket, storageIntegration: 'lake' } });
-  expectPassed(findings, 10);
+  expectPassed(findings, 13);
+  const sent = snowflake.account.queries.slice(earlier).map(({ sql }) => sql);
+  expect(sent).toContainEqual(expect.stringMatching(/WHERE CAST\(MD5_NUMBER_LOWER64.* IN \(/s));
   expect(direct(findings)).toEqual(
     ['full', 'append', 'update-append', 'change-tracking'].map(
       (method) => `types of the direct path, ${method}`,
@@ -64,9 +67,9 @@ test('a direct path whose files have another type is a warning that names the ty
 test('Snowflake passes as a target', async () => expectPassed(await check('target'), 7));
 
 test.each([
-  ['source', 'FLOAT', 10],
+  ['source', 'FLOAT', 12],
   ['target', 'FLOAT, DOUBLE', 7],
-])('a %s that rounds a %s fails every trial', async (role, type, trials) => {
+])('a %s that rounds a %s fails every trial that has one', async (role, type, trials) => {
   snowflake.account.roundsFloats = true;
   expect(Object.values(failures(await check(role)))).toEqual(Array(trials).fill(changedIn(type)));
 });

@@ -13,7 +13,7 @@ const unloadedExactly: Sample[] = [
   { type: 'NUMBER(18,0)', text: '-999999999999999999' },
   { type: 'NUMBER(38,0)', text: '99999999999999999999999999999999999999' },
   { type: 'NUMBER(38,20)', text: '-123456789012345678.00000000000000000007' },
-  { type: 'FLOAT', text: '0.30000000000000004' },
+  { type: 'FLOAT', text: '0.30000000000000004', isHashedByWorker: true },
   { type: 'VARCHAR', text: awkwardText },
   { type: 'BINARY', text: 'AP9h', sql: bytes },
   { type: 'DATE', text: '9999-12-31' },
