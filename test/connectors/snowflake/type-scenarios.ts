@@ -1,7 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
+import { expectEachColumnToCount, expectEachPairToDiffer } from '../sources/diff-scenarios.ts';
 import { everySnowflakeType } from '../sources/every-type/snowflake.ts';
 import { watchReads } from '../sources/metered-scenarios.ts';
-import { sharedTable } from './account.ts';
+import { sharedTable, sourceDialect } from './account.ts';
 
 /** Snowflake's own types, on any account. `create` gives an empty schema. */
 export function typeScenarios(create) {
@@ -15,6 +16,39 @@ export function typeScenarios(create) {
         { name: 'C21', type: { kind: 'integer', bits: 64 }, sourceType: 'NUMBER(38,0) AS BIGINT' },
       ]),
     );
+  });
+
+  describe('diff', () => {
+    test.each([
+      ['the worker', undefined],
+      ['Snowflake', { c3: 'varchar' }],
+    ])('sees a change in a column of any Snowflake type, where %s hashes', async (who, cast) => {
+      const typed = await everySnowflakeType(create);
+      const reads = await watchReads(typed.t.shares[0]);
+      await expectEachColumnToCount(typed, 'INT', cast);
+      expect(reads.includes('by-hash')).toBe(who === 'Snowflake');
+    });
+
+    test('sees the least change to a value, and one between values that Snowflake holds equal', () => {
+      const casts = [
+        [`TEXT COLLATE 'en-ci'`, 'a', 'A'],
+        ['BOOLEAN', 'true', 'false'],
+        ['TIME', '10:00:00.000000001', '10:00:00.000000002'],
+        ['TIMESTAMP_NTZ(3)', '1969-12-31 23:59:59.998', '1969-12-31 23:59:59.999'],
+        ['TIMESTAMP_NTZ', '2024-03-01 10:00:00.000000001', '2024-03-01 10:00:00.000000002'],
+        ['TIMESTAMP_LTZ', '2024-11-03 01:30:00 -07:00', '2024-11-03 01:30:00 -08:00'],
+        ['TIMESTAMP_TZ', '2024-03-01 10:00:00 +00:00', '2024-03-01 11:00:00 +01:00'],
+      ].map(([type, ...values]) => [
+        [type],
+        ...values.map((value) => `CAST('${value}' AS ${type.split(' ')[0]})`),
+      ]);
+      return expectEachPairToDiffer({ ...sourceDialect, create }, [
+        ...casts,
+        [['BINARY'], `TO_BINARY('00', 'HEX')`, `TO_BINARY('0000', 'HEX')`],
+        [['VARIANT'], `PARSE_JSON('null')`, 'NULL'],
+        [['VARIANT'], `PARSE_JSON('1')`, `PARSE_JSON('"1"')`],
+      ]);
+    });
   });
 
   describe('cursors', () => {

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { useBigQuery } from '../bigquery/dataset.ts';
 import { bigQuerySource } from './bigquery-source.ts';
 import { describeSource } from './conformance.ts';
+import { expectEachColumnToCount } from './diff-scenarios.ts';
 import { everyBigQueryType } from './every-type/bigquery.ts';
 
 const server = useBigQuery();
@@ -20,3 +21,6 @@ test.each([
   expect((await t.sync()).rows).toBe(2);
   await t.expectFiles(rows);
 });
+
+test('diff sees a change in a column of any BigQuery type', async () =>
+  expectEachColumnToCount(await everyBigQueryType(source, true), 'INT64'));

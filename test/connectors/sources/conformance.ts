@@ -4,6 +4,7 @@ import { sourceVerification } from '../../verify/scenarios.ts';
 import { addressScenarios } from './address-scenarios.ts';
 import { auditScenarios } from './audit-scenarios.ts';
 import { cursorScenarios } from './cursor-scenarios.ts';
+import { diffScenarios } from './diff-scenarios.ts';
 import { meteredScenarios } from './metered-scenarios.ts';
 import { randomChanges } from './random-changes.ts';
 import { randomUpsets } from './random-upsets.ts';
@@ -44,6 +45,7 @@ export function describeSource(name, source: SourceUnderTest) {
   const complete = { ...source, types: { ...standardTypes, ...source.types } };
   describe(`${name} as a source`, () => {
     cursorScenarios(complete);
+    diffScenarios(complete);
     auditScenarios(complete);
     if (source.isMetered) meteredScenarios(complete);
     addressScenarios(complete);

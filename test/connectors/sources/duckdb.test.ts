@@ -11,6 +11,7 @@ import { duckdbFile } from '../../support/duckdb.ts';
 import { temporaryFolder, testJob } from '../../support/temporary-folder.ts';
 import { testShare } from '../../support/test-share.ts';
 import { describeSource } from './conformance.ts';
+import { expectEachColumnToCount } from './diff-scenarios.ts';
 import { everyDuckdbType } from './every-type/duckdb.ts';
 
 const source = { create: async () => duckdbFile(), infiniteTimes: true, runs: manyRuns };
@@ -23,6 +24,9 @@ test('every DuckDB type arrives exactly, in every format', async () => {
   await t.expectFiles(rows);
   await t.expectRead(await t.shares[0].read());
 });
+
+test('diff sees a change in a column of any DuckDB type', async () =>
+  expectEachColumnToCount(await everyDuckdbType(source), 'INT'));
 
 test('a struct with no field names arrives as text', async () => {
   const share = await sharedTable(`CREATE VIEW t AS SELECT row(1, 'a') AS pair`);

@@ -1,8 +1,10 @@
-import { afterAll, beforeAll } from '@jest/globals';
+import { afterAll, beforeAll, test } from '@jest/globals';
 import { manyRuns } from '../../support/draws.ts';
 import { readingRole } from '../../support/postgres-roles.ts';
 import { startPostgres } from '../../support/postgres.ts';
 import { describeSource } from './conformance.ts';
+import { expectEachColumnToCount } from './diff-scenarios.ts';
+import { everyPostgresType } from './every-type/postgres.ts';
 
 let server;
 
@@ -19,3 +21,6 @@ describeSource('Postgres', {
   partitions: true,
   runs: manyRuns,
 });
+
+test('diff sees a change in a column of any Postgres type', async () =>
+  expectEachColumnToCount(await everyPostgresType(await server.createDatabase()), 'int'));
