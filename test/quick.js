@@ -47,6 +47,7 @@ export const singleTests = {
   'connectors/postgres/diff': ['delivers inserts, updates, hard deletes'],
   'connectors/postgres/tracking': ['delivers inserts, updates, hard deletes', 'once the slot was dropped'],
   'connectors/snowflake/change-tracking': ['updates, hard deletes, changed keys'],
+  'connectors/snowflake/diff': ['an increment unloads keys'],
   'connectors/snowflake/direct': ['full with {"storageIntegration":"lake"} moves no row'],
   'connectors/sources/duckdb': [
     'every DuckDB type arrives',

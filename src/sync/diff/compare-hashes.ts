@@ -6,7 +6,7 @@ import { materialize } from '../../engine/materialize.ts';
 import { nameList } from '../../engine/sql.ts';
 import { matching } from '../difference.ts';
 
-interface Sides {
+export interface Sides {
   readonly before: string;
   readonly after: string;
 }

@@ -1,8 +1,8 @@
 // An increment of a `diff` table: the rows whose hash is not the one in its index, and the keys that have gone.
-import type { ExtractionSummary, OpenSnapshot, RowReader } from '../../connectors/source.ts';
+import type { OpenSnapshot, RowReader } from '../../connectors/source.ts';
 import { hashColumn } from '../../core/column.ts';
 import { both } from '../../core/concurrency.ts';
-import { materialize, materializeInFile } from '../../engine/materialize.ts';
+import { materialize } from '../../engine/materialize.ts';
 import { nameList } from '../../engine/sql.ts';
 import { totals } from '../../log/next-manifest.ts';
 import type { AuditedRead } from '../audit/cursor-sync.ts';
@@ -21,29 +21,9 @@ import { partRows } from '../part-stager.ts';
 import type { ReadParts } from '../read-parts.ts';
 import { requireUniqueKey } from '../select-rows.ts';
 import { goneKeys, narrowed, newHashes } from './compare-hashes.ts';
+import { differingBuckets, hashesOf, indexOf, type Differences } from './differences.ts';
 import { readByHash } from './read-by-hash.ts';
-import {
-  hashesIn,
-  hashingOf,
-  hashRows,
-  indexedHashes,
-  loadIndex,
-  newIndex,
-  stageHashes,
-  withChanges,
-  type LoadedIndex,
-} from './row-index.ts';
-
-/** What a read found. */
-interface Differences {
-  readonly index: LoadedIndex;
-  /** A query for rows, among which are all that have changed. */
-  readonly rows: string;
-  /** A query for the new hash of each key that differs, which is NULL where it has gone. */
-  readonly changes: string;
-  readonly tableRows: number;
-  readonly summary: ExtractionSummary;
-}
+import { hashingOf, hashRows, indexedHashes, newIndex, stageHashes, withChanges } from './row-index.ts';
 
 export async function readDiff(sync: KeyedSync): Promise<AuditedRead> {
   const { engine, read, after, hasMoved } = sync;
@@ -103,20 +83,11 @@ async function readWritten(
 async function readWhole(sync: KeyedSync, source: RowReader): Promise<AuditedRead> {
   const byHash = await readByHash(sync);
   if (byHash) return deliver(sync, byHash);
-  const { engine, read } = sync;
-  const { plan } = read;
+  const { plan } = sync.read;
   const [whole, index] = await both(readRows(sync, source, { kind: 'all' }, true), indexOf(sync));
   if (index?.hashing !== hashingOf(plan, whole.hashing)) return startAfresh(sync, whole);
   const tableRows = totals(whole.parts).rows;
-  engine.job.report({ step: 'comparing', rows: tableRows });
-  const sides = await narrowed(
-    engine,
-    plan,
-    { before: indexedHashes(plan, index), after: await hashesOf(sync, whole) },
-    'sum',
-  );
-  // The index has each key once, so a bucket with a repeated one is among those that differ.
-  if (!whole.keyIsUnique) await requireUniqueKey(engine, plan, sides.after);
+  const sides = await differingBuckets(sync, index, whole, tableRows);
   const changes = `${newHashes(plan, sides)} UNION ALL ${goneKeys(plan, sides)}`;
   return deliver(sync, { index, rows: rowsOf(sync, whole), changes, tableRows, summary: whole.summary });
 }
@@ -149,18 +120,4 @@ async function deliver(sync: KeyedSync, found: Differences): Promise<AuditedRead
   });
   const { token, bytesBilled } = found.summary;
   return stagedIncrement(sync, files, { token, bytesBilled, index });
-}
-
-async function indexOf({ engine, attempt, read, after }: KeyedSync): Promise<LoadedIndex | undefined> {
-  return after.position.index && loadIndex(engine, attempt, read.plan, after.position.index);
-}
-
-async function hashesOf(sync: KeyedSync, parts: ReadParts): Promise<string> {
-  const { engine, read } = sync;
-  if (parts.hashing)
-    return hashesIn(
-      read.plan,
-      parts.hashes.map(({ file }) => file),
-    );
-  return `SELECT * FROM ${(await materializeInFile(engine, hashRows(read.plan, rowsOf(sync, parts)))).sql}`;
 }
