@@ -64,6 +64,7 @@ export function destinationIn(acme, name) {
     root,
     follow: (options = {}, job = {}) => byDriver((it, task) => it.follow(task, acme.table(), options), job),
     check: () => byDriver((it, task) => it.check(task, [acme.table()])),
+    verify: () => byDriver((it, task) => it.verify(task, acme.table())),
     probe: async () => (await byDriver((it, task) => it.probe(task, [acme.table()])))[0],
     isBehind: async () => (await byDriver((it, task) => it.probe(task, [acme.table()])))[0].changed,
     last: async () =>

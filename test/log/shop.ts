@@ -18,9 +18,9 @@ export function threeEvents(share = {}) {
 
 export const ids = (rows) => rows.map(([id]) => Number(id));
 
-/** Lets `intercept` stand in for every write to the share's store. It gets the method, its arguments and the real call. */
-export async function interceptWrites(share, intercept) {
-  const store = await share.connections.open('store', 'out');
+/** Lets `intercept` stand in for every write to a store, the share's by default. It gets the method, its arguments and the real call. */
+export async function interceptWrites(share, intercept, connection = 'out') {
+  const store = await share.connections.open('store', connection);
   const methods = ['put', 'putIfAbsent', 'upload', 'copy', 'delete'];
   for (const method of methods) {
     const real = store[method].bind(store);

@@ -24,7 +24,7 @@ export async function readVersion(root: StorePath, commit: LakeCommit, job: Job)
   const later = [commit];
   for (;;) {
     const { version } = later[0]!;
-    const earlier = await commitsBefore(root, version);
+    const earlier = await commitsBefore(root, version, commit.position.keptFrom);
     if (earlier.length === 0) {
       const start = version === 0 ? later[0]!.added : await readCheckpoint(root, version, job);
       if (start) return checked(root, { ...commit, files: filesAfter(start, later.slice(1)) });
@@ -53,9 +53,9 @@ export async function versionAt(
   return found;
 }
 
-/** Those back to the last version that is due a checkpoint, as far as they have no gap. */
-async function commitsBefore(root: StorePath, version: number): Promise<LakeCommit[]> {
-  const count = version % checkpointEvery;
+/** Those back to the last version that is due a checkpoint, as the oldest kept is, as far as they have no gap. */
+async function commitsBefore(root: StorePath, version: number, keptFrom: number): Promise<LakeCommit[]> {
+  const count = Math.min(version % checkpointEvery, version >= keptFrom ? version - keptFrom : Infinity);
   const versions = Array.from({ length: count }, (_, index) => version - count + index);
   const commits = await mapConcurrently(versions, checkpointEvery, (each) => findCommit(root, each));
   return commits.slice(commits.lastIndexOf(undefined) + 1) as LakeCommit[];
