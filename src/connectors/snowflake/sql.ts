@@ -1,4 +1,5 @@
 import { identifier } from '../../engine/sql.ts';
+import type { Store } from '../../stores/store.ts';
 import type { SnowflakeSettings } from './settings.ts';
 
 /** Quotes text. In Snowflake a backslash starts an escape. */
@@ -36,6 +37,13 @@ export function stagePath(
 ): string {
   const name = stage === undefined ? '~' : objectName(stage.replace(/^@/, ''), [database, schema]);
   return literal(`@${name}/${path}`);
+}
+
+/** Snowflake has schemes of its own for Google's buckets, and for those in AWS's separate partitions. */
+export function snowflakeUrl(store: Store, path: string): string {
+  const region = store.warehouseAccess?.region ?? '';
+  const s3 = region.startsWith('us-gov-') ? 's3gov:' : region.startsWith('cn-') ? 's3china:' : 's3:';
+  return store.url(path).replace(/^gs:/, 'gcs:').replace(/^s3:/, s3);
 }
 
 /** A float as text that reads back the same. Its plain text, also in a result, has only about ten digits. */

@@ -12,7 +12,7 @@ import type { Store } from '../../../stores/store.ts';
 import type { ReadPlan } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { isFinal } from '../snowflake-error.ts';
-import { literal, objectName, stagePath } from '../sql.ts';
+import { literal, objectName, snowflakeUrl, stagePath } from '../sql.ts';
 import { folderOf, isAbandoned } from '../transit-folders.ts';
 import { nullable } from './expressions.ts';
 import { mappingOf } from './unload-mappings.ts';
@@ -40,13 +40,6 @@ export function storeObstacle(store: Store, { settings }: ReadPlan): string | un
   return settings.root === ''
     ? 'with an empty prefix, the store has no place where readers would not find unfinished files'
     : undefined;
-}
-
-/** Snowflake has schemes of its own for Google's buckets, and for those in AWS's separate partitions. */
-function snowflakeUrl(store: Store, path: string): string {
-  const region = store.warehouseAccess?.region ?? '';
-  const s3 = region.startsWith('us-gov-') ? 's3gov:' : region.startsWith('cn-') ? 's3china:' : 's3:';
-  return store.url(path).replace(/^gs:/, 'gcs:').replace(/^s3:/, s3);
 }
 
 /**
