@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { engineNames } from '../destinations/lake/ddl/engine-names.ts';
 import { version } from './version.ts';
 
 /** A command's code is imported only when it runs, so that each starts as fast as it can. */
@@ -130,6 +131,13 @@ export function createProgram(): Command {
       ]),
     )
     .action(lazily(async () => (await import('./commands/read.ts')).read));
+  program
+    .command('ddl <root>')
+    .description("print the SQL that opens a lake's tables in a query engine; needs no config file")
+    .addOption(new Option('--for <engine>', 'the engine').choices(engineNames).makeOptionMandatory())
+    .option('--schema <name>', "the schema to make them in; by default luge_ and the root's last name")
+    .option('--connection <id>', 'for BigQuery: the connection that reads the bucket, as PROJECT.REGION.NAME')
+    .action(lazily(async () => (await import('./commands/ddl.ts')).ddl));
   const recovery = program
     .command('recovery')
     .description('list and fold the tables of rows that did not fit');
