@@ -69,6 +69,7 @@ export const singleTests = {
   'connectors/targets/snowflake': ['Snowflake as a target values of every type'],
   'destinations/filter/new-columns': ['is held back under append while the rest flows'],
   'destinations/folder/folders': ["gets the very bytes of the share's files", 'gets a delete with the key'],
+  'destinations/lake/versions': ['has one version in both formats for each delivery'],
   'log/commit': ['attempts that overlap', 'a crash that left files in staging'],
   'log/damage/files': ["share's store that has a flipped bit"],
   'log/formats': ['is spelled as documented', 'files keep near the target size'],

@@ -15,6 +15,7 @@ shares:
       orders: { method: update-append, key: id, cursor: updated_at, deleteFlag: is_deleted }
     destinations:
       analytics: { connection: mart }
+      globex: { connection: out, prefix: lake, format: { type: lake }, keepHistory: 1h }
 `;
 
 const newOrders = (count: string, age: string): string => `

@@ -47,6 +47,7 @@ export function createProgram(): Command {
   program
     .command('init [source]')
     .description('write a starter file from a Postgres URL, a DuckDB file, or a connection in the file')
+    .option('--lake', 'also deliver each table as Delta Lake and Iceberg')
     .action(lazily(async () => (await import('./commands/init.ts')).init));
   reporting('check [share]', 'test every connection and table setting')
     .option('--deep', 'prove each database with sample tables of every type, which are then removed')

@@ -47,6 +47,12 @@ export function addStarterShare(
   document.setIn(['shares', source], document.createNode({ source, store, schedule: '1h', tables }));
 }
 
+/** Adds a lake destination to a share, in a folder beside the share's own. */
+export function addStarterLake(document: Document, share: string, store: string): void {
+  const lake = { connection: store, prefix: `${share}-lake`, format: { type: 'lake' } };
+  document.setIn(['shares', share, 'destinations', 'lake'], document.createNode(lake, { flow: true }));
+}
+
 function suggestion(table: SourceTable): string | undefined {
   const { method, key, updatedAt, createdAt, deleteFlag } = suggestSettings(table);
   const quoted = (name: string): string => (/^\w+$/.test(name) ? name : JSON.stringify(name));

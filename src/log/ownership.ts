@@ -1,7 +1,7 @@
 import { LugeError } from '../core/errors.ts';
 import { deltaLogFolder, versionOf } from './layout.ts';
 import type { Manifest } from './manifest.ts';
-import { firstFilled } from './store-path.ts';
+import { firstFilled, type StorePath } from './store-path.ts';
 import type { TableFolder } from './table-folder.ts';
 
 /** Throws if the log that ends in this entry is someone else's. */
@@ -16,10 +16,14 @@ export function requireOwner(folder: TableFolder, last: Manifest | undefined, sh
   );
 }
 
+export async function isLakeTable(folder: StorePath): Promise<boolean> {
+  return (await firstFilled([folder.at(deltaLogFolder)])) !== undefined;
+}
+
 /** The highest version that another tool left in a folder where Luge has delivered none; 0 if there is none. */
 export async function foreignVersion({ files }: TableFolder, adopt = false): Promise<number> {
   const names = await files.store.folders(files.path);
-  if (names.includes(deltaLogFolder) && (await firstFilled([files.at(deltaLogFolder)]))) {
+  if (names.includes(deltaLogFolder) && (await isLakeTable(files))) {
     const message = `${files.url} is a lake table, which would look current beside a delivery folder.`;
     throw new LugeError('not-ours', message, 'Deliver to another "prefix", or delete that table.');
   }

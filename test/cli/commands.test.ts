@@ -231,6 +231,6 @@ test('a Temporal server that is named and cannot be reached is an error, and no 
 
 test('the demo ends with every copy equal to its source', async () => {
   const output = await project().luge('demo', '--for', '1s');
-  expect(output.match(/equal to the source/g).length).toBeGreaterThanOrEqual(3);
+  expect(output.match(/(files|lake|table) +[\d,]+ rows, equal to the source/g)).toHaveLength(9);
   rmSync(/rm -r "(.*luge-demo-\w+)"/.exec(output)[1], { recursive: true });
 });

@@ -8,6 +8,7 @@ import { loadConfig } from '../../config/load-config.ts';
 import { withDatabaseFile } from '../../connectors/duckdb/database-file.ts';
 import { LugeError } from '../../core/errors.ts';
 import { formatCount, parseDuration } from '../../core/quantities.ts';
+import { readLake } from '../../destinations/lake/read-lake.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { withJob } from '../../engine/scratch.ts';
 import { literal } from '../../engine/sql.ts';
@@ -54,6 +55,8 @@ async function runShop(directory: string, duration: number): Promise<void> {
       print(
         `  npx luge status --config ${configPath}`,
         `  npx luge read ${join(directory, 'out', 'acme')} orders`,
+        `  npx luge ddl ${join(directory, 'out', 'lake')} --for duckdb`,
+        `  python -c "import deltalake; print(deltalake.DeltaTable('${join(directory, 'out', 'lake', 'orders')}').to_pandas())"`,
         '',
       );
       const seen = new Map<string, unknown>();
@@ -69,9 +72,9 @@ async function runShop(directory: string, duration: number): Promise<void> {
     if (await wasAltered(share)) return print('', 'The shop has closed.');
     print('', 'The shop has closed. After one last sync:');
     await share.sync();
-    const root = new StorePath(await session.connections.open('store', 'out'), 'acme');
+    const out = new StorePath(await session.connections.open('store', 'out'), '');
     await share.pause();
-    await inShop(directory, (engine) => compare(engine, root, join(directory, 'mart.duckdb')));
+    await inShop(directory, (engine) => compare(engine, out, join(directory, 'mart.duckdb')));
   });
 }
 
@@ -97,18 +100,20 @@ async function showNews(share: ShareClient, seen: Map<string, unknown>): Promise
   }
 }
 
-async function compare(engine: Engine, root: StorePath, mart: string): Promise<void> {
+async function compare(engine: Engine, out: StorePath, mart: string): Promise<void> {
   await engine.run(`ATTACH ${literal(mart)} AS mart (READ_ONLY)`);
   for (const [name, source] of Object.entries(shopTables)) {
     const files = await verdict(
       engine,
       source,
-      `SELECT * FROM (${(await readTable(engine, root, name)).query})`,
+      `SELECT * FROM (${(await readTable(engine, out.at('acme'), name)).query})`,
     );
+    const lake = await verdict(engine, source, (await readLake(engine, out.at('lake', name))).query);
     const table = await verdict(engine, source, `SELECT * FROM mart.main.${name}`);
     const past = await engine.count(`SELECT 1 FROM mart.main.${name}_history WHERE NOT _is_current`);
     print(
       `  ${name.padEnd(10)}  files  ${files}`,
+      `  ${''.padEnd(10)}  lake   ${lake}, as Delta Lake and Iceberg`,
       `  ${''.padEnd(10)}  table  ${table}, and ${formatCount(past, 'past state')} in ${name}_history`,
     );
   }

@@ -5,7 +5,7 @@ import { Document } from 'yaml';
 import { checkStarterTables } from '../../client/check-starter-tables.ts';
 import { configJsonSchema } from '../../config/config-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
-import { addStarterShare } from '../../config/starter-share.ts';
+import { addStarterLake, addStarterShare } from '../../config/starter-share.ts';
 import { YamlFile } from '../../config/yaml-file.ts';
 import { Connections, type ConnectionSettings } from '../../connectors/connections.ts';
 import { connectors } from '../../connectors/registry.ts';
@@ -24,7 +24,10 @@ interface StarterSource {
 const defaultStore = { type: 'local', path: './out' };
 const schemaPath = '.luge/luge.schema.json';
 
-export async function init(source: string | undefined, { config: path }: CommonOptions): Promise<void> {
+export async function init(
+  source: string | undefined,
+  { config: path, lake }: CommonOptions & { readonly lake?: boolean },
+): Promise<void> {
   const directory = dirname(resolve(path));
   const start = existsSync(path) ? await fromFile(path, source) : fromAddress(directory, source);
   const connections = new Connections(start.connections, directory);
@@ -50,6 +53,7 @@ export async function init(source: string | undefined, { config: path }: CommonO
     );
   }
   addStarterShare(document, start.source, store, tables);
+  if (lake) addStarterLake(document, start.source, store);
 
   await mkdir(dirname(join(directory, schemaPath)), { recursive: true });
   await writeFile(join(directory, schemaPath), JSON.stringify(configJsonSchema()));

@@ -5,6 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { LugeError, messageOf } from '../../core/errors.ts';
 import { formatCount } from '../../core/quantities.ts';
+import { readLake } from '../../destinations/lake/read-lake.ts';
 import { Engine } from '../../engine/engine.ts';
 import { withJob } from '../../engine/scratch.ts';
 import { castList, identifier, mapColumns } from '../../engine/sql.ts';
@@ -12,9 +13,10 @@ import { portableColumns } from '../../engine/stored-types.ts';
 import { toCsvValue } from '../../engine/text-values.ts';
 import { writeParquet } from '../../engine/write-parquet.ts';
 import { writeText } from '../../log/formats/encode.ts';
+import { isLakeTable } from '../../log/ownership.ts';
 import { checkingMeanwhile } from '../../log/read/checked-file.ts';
-import type { TableRows } from '../../log/read/read-options.ts';
-import { readTable } from '../../log/read/read-table.ts';
+import type { ReadOptions, TableRows } from '../../log/read/read-options.ts';
+import { matchTable, readTable } from '../../log/read/read-table.ts';
 import { StorePath } from '../../log/store-path.ts';
 import type { FileFormat } from '../../settings/format.ts';
 import { openStoreAt } from '../../stores/open-store-at.ts';
@@ -65,7 +67,7 @@ export async function read(root: string, table: string, options: Options): Promi
     async (job) => {
       const written = checkingMeanwhile(job, () =>
         Engine.use(job, async (engine) => {
-          const rows = await readTable(engine, new StorePath(store, ''), table, { ...options, at, escape });
+          const rows = await rowsOf(engine, new StorePath(store, ''), table, { ...options, at, escape });
           step = 'rebuilding the table';
           return writers[format](engine, rows, options);
         }),
@@ -76,6 +78,18 @@ export async function read(root: string, table: string, options: Options): Promi
       );
     },
   ).finally(() => store.close());
+}
+
+async function rowsOf(
+  engine: Engine,
+  root: StorePath,
+  table: string,
+  options: ReadOptions,
+): Promise<TableRows> {
+  const folder = root.at(await matchTable(root, table));
+  return (await isLakeTable(folder))
+    ? readLake(engine, folder, options.at)
+    : readTable(engine, root, table, options);
 }
 
 function formatOf({ format, json, output, types }: Options): Format {

@@ -1,9 +1,11 @@
 import { mapConcurrently } from '../../core/concurrency.ts';
 import { LugeError } from '../../core/errors.ts';
 import { formatCount, formatSize } from '../../core/quantities.ts';
+import { checkLake } from '../../destinations/lake/read-lake.ts';
 import { withJob } from '../../engine/scratch.ts';
 import { checkFolder, type FolderCheck } from '../../log/check/check-folder.ts';
 import { logFolder } from '../../log/layout.ts';
+import { isLakeTable } from '../../log/ownership.ts';
 import { matchTable, tablesIn } from '../../log/read/read-table.ts';
 import { StorePath } from '../../log/store-path.ts';
 import { tableFolder } from '../../log/table-folder.ts';
@@ -26,8 +28,12 @@ export async function verifyFolder(root: string, table: string | undefined, json
 }
 
 export async function checkTables(root: StorePath, table: string | undefined): Promise<TableCheck[]> {
-  if ((await root.store.folders(logFolder)).length === 0) throw noLog(root);
-  const names = table === undefined ? await tablesIn(root) : [await matchTable(root, table)];
+  const all = await tablesIn(root);
+  const areLakes = await mapConcurrently(all, 16, (name) => isLakeTable(root.at(name)));
+  const lakes = all.filter((_, index) => areLakes[index]);
+  const known = (await root.store.folders(logFolder)).length > 0 ? all : lakes;
+  if (known.length === 0) throw noLog(root);
+  const names = table === undefined ? known : [await matchTable(root, table)];
   const doing = new Map<string, string>();
   const checks = mapConcurrently(names, 4, (name) =>
     withJob(
@@ -35,7 +41,12 @@ export async function checkTables(root: StorePath, table: string | undefined): P
         signal: interruption,
         report: (progress) => doing.set(name, `${name}  ${describeProgress(progress)}`),
       },
-      async (job) => ({ name, ...(await checkFolder(tableFolder(root, name), job)) }),
+      async (job) => ({
+        name,
+        ...(await (lakes.includes(name)
+          ? checkLake(root.at(name), job)
+          : checkFolder(tableFolder(root, name), job))),
+      }),
     ).finally(() => doing.delete(name)),
   );
   const checked = await withProgress(checks, () => Promise.resolve([...doing.values()]));

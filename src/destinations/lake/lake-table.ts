@@ -14,6 +14,7 @@ import { followedFolder, recipientId } from '../followed-folder.ts';
 import { originOf } from '../origin.ts';
 import { readLakeHead } from './lake-head.ts';
 import type { LakeContent, LakePosition } from './lake-version.ts';
+import { requirePlainPath } from './refusals.ts';
 import type { LakeSchema } from './schema.ts';
 
 /** A delivery with no rows for the table adds no version to it, so how far it has come is noted in the share's store. */
@@ -62,6 +63,7 @@ export class LakeTable {
     destination: Destination,
   ): Promise<LakeTable> {
     const root = await lakeRoot(connections, table, destination);
+    requirePlainPath(root);
     const filter = await DestinationFilter.open(connections, table, destination, async (folder, head) => {
       const position = (await readLakeHead(root)).last?.position;
       const from =

@@ -116,6 +116,12 @@ describe('Luge refuses, and leaves as it is,', () => {
     expect(await it.read()).toEqual(await it.inSource());
   });
 
+  test.each(['a#1', 'p%20q', 'a:b', '[x]'])('the path %s, which readers would misread', async (as) => {
+    const it = await sharingLake(orders, byDiff, { tables: { t: { as } } });
+    await expect(it.lake.follow()).rejects.toMatchObject({ hint: expect.stringContaining('"as"') });
+    expect(it.lake.footprint()).toEqual([]);
+  });
+
   test('a delivery folder, and a lake table that is to become one', async () => {
     const it = await sharingLake(orders, byDiff);
     it.set({ lake: {} });

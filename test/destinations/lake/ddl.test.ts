@@ -1,6 +1,6 @@
 import { DuckDBInstance } from '@duckdb/node-api';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { appendFileSync, cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { engines } from '../../../src/destinations/lake/ddl/engines.ts';
@@ -135,13 +135,15 @@ test("a copied lake is refused where Iceberg's paths would lead back to the orig
   expect(statements).toEqual([expect.stringContaining("'gs://copy/globex/orders'")]);
 });
 
-const odd = 'it\'s "a" `b`; -- ${env:HOME} #1 100%';
+const odd = 'it\'s "a" `b`; -- $HOME 100%';
+const odder = `${odd} \${env:HOME} #1`;
 
 test('odd names stay text, and DuckDB finds each table under its own name', async () => {
   const { root } = await lake([odd, 'Orders', 'orders']);
   mkdirSync(join(root, "notes'; --\u2028SELECT 1"));
   const moved = join(temporaryFolder(), "new\nline's\\");
   cpSync(root, moved, { recursive: true });
+  renameSync(join(moved, odd), join(moved, odder));
   const { statements } = await ddl(moved, 'duckdb', '--schema', 'shop');
 
   // In place of the extension, a macro shows which location each view is given.
@@ -153,14 +155,14 @@ test('odd names stay text, and DuckDB finds each table under its own name', asyn
   const views = await rows("SELECT view_name FROM duckdb_views WHERE schema_name = 'shop' ORDER BY ALL");
   expect(views).toEqual([
     expect.stringMatching(/^Orders_\w{8}$/),
-    odd,
+    odder,
     expect.stringMatching(/^orders_\w{8}$/),
   ]);
   const locations = await rows(
     views.map((view) => `FROM shop."${view.replaceAll('"', '""')}"`).join(' UNION ALL '),
   );
   expect(locations.map((url) => fileURLToPath(url))).toEqual(
-    ['Orders', odd, 'orders'].map((name) => join(moved, name)),
+    ['Orders', odder, 'orders'].map((name) => join(moved, name)),
   );
   duckdb.closeSync();
 
@@ -176,8 +178,8 @@ test('odd names stay text in the warehouses', async () => {
   const snowflake = await ddl("gs://odd/o'neil", 'snowflake');
   expect(snowflake.stdout).toContain("'gcs://odd/o''neil/'");
   expect(snowflake.statements.at(-1)).toBe(
-    'ALTER ICEBERG TABLE "LUGE_O_NEIL"."it\'s ""a"" `b`; -- ${env:HOME} #1 100%" ' +
-      "REFRESH 'it''s \"a\" `b`; -- ${env:HOME} #1 100%/metadata/v1.metadata.json'",
+    'ALTER ICEBERG TABLE "LUGE_O_NEIL"."it\'s ""a"" `b`; -- $HOME 100%" ' +
+      "REFRESH 'it''s \"a\" `b`; -- $HOME 100%/metadata/v1.metadata.json'",
   );
   for (const [engine, ...options] of [['bigquery', '--connection', 'shop.us.`odd'], ['databricks']]) {
     const { statements } = await ddl("gs://odd/o'neil", engine, ...options);

@@ -1,6 +1,7 @@
 import { mapConcurrently } from '../../../core/concurrency.ts';
 import { LugeError, type Failure } from '../../../core/errors.ts';
 import type { StorePath } from '../../../log/store-path.ts';
+import { misreadMark } from '../iceberg/location.ts';
 import { describeLake, type LakeOptions } from './describe-lake.ts';
 import { findTables, noLakeTable, tablesAtOnce } from './find-tables.ts';
 import { latestVersion } from './latest-version.ts';
@@ -68,13 +69,13 @@ function endpointWarning({ kind }: Lake): Step[] {
   ];
 }
 
-/** Readers differ in what they decode or expand, so no spelling of such a path is sure to work. */
-function pathWarning({ url }: StorePath): Step[] {
-  const [mark] = /[#?*[{]|%[\da-f]{2}/i.exec(url) ?? [];
+/** Luge delivers to no such path, but a table may have been copied to one. */
+function pathWarning(folder: StorePath): Step[] {
+  const mark = misreadMark(folder);
   if (!mark) return [];
   return [
     {
-      comment: `A reader may take the "${mark}" in this path for syntax. If so, ask the sender for another name.`,
+      comment: `A reader may take the "${mark}" in this path for syntax. If so, rename the folder.`,
     },
   ];
 }

@@ -42,7 +42,7 @@ export function versionOfLogFile(name: string): number {
   return Number(/^(\d{20})\./.exec(name)?.[1]);
 }
 
-/** Writes it if its version is free. `isRedefined` adds the schema and the protocol, which readers take for a change. */
+/** Writes it if its version is free. `isRedefined` adds the schema, which readers take for a change. */
 export async function createCommit(
   root: StorePath,
   commit: LakeCommit,
@@ -52,7 +52,9 @@ export async function createCommit(
   const { at, operation } = position;
   const dataChange = operation !== 'join';
   const lines = [
-    ...(isRedefined ? [{ protocol: deltaProtocol(position) }, { metaData: deltaMetadata(position) }] : []),
+    // BigQuery looks for this in the last commit.
+    { protocol: deltaProtocol(position) },
+    ...(isRedefined ? [{ metaData: deltaMetadata(position) }] : []),
     ...removed.map(({ path, bytes, rows }) => ({
       remove: {
         path,

@@ -5,3 +5,8 @@ export function lakeLocation({ url, store }: StorePath): string {
   if (store.isLocal) return `file://${url}`;
   return url.replace(/^azure:\/\/(\w+)\.blob\.([^/]+)\/([^/]+)/, 'abfss://$3@$1.dfs.$2');
 }
+
+/** What readers take for syntax in this folder's path, if anything. They differ in what they decode, so no spelling suits all. */
+export function misreadMark({ url }: StorePath): string | undefined {
+  return /[#?*[{:]|%[\da-f]{2}/i.exec(url.replace(/^\w+:(\/\/[^/]*)?/, ''))?.[0];
+}
