@@ -20,7 +20,7 @@ import {
 } from '../keyed-sync.ts';
 import { partRows } from '../part-stager.ts';
 import { readSource, type SourceRead } from '../read-source.ts';
-import { listOf, pendingKeys, readBacklog } from './backlog.ts';
+import { listOf, pendingKeys, readBacklog, type KeyList } from './backlog.ts';
 import { changedKeys } from './changed-keys.ts';
 import { collect } from './collect.ts';
 import { damagedKeys, fetchKeys } from './key-files.ts';
@@ -126,18 +126,25 @@ async function join(
   if (position && isWhole) return position;
 
   const id = randomUUID();
-  const { entry } = await collect(tracker, {
+  // Another attempt may be about to commit a position in a list that it has begun, so a sound one is kept.
+  const isSound = (other: KeyList): boolean =>
+    other.table === table && other.lost === undefined && sameSettings(other.logged, logged);
+  const backlog = await collect(tracker, {
     edit: (lists, after) =>
-      Promise.resolve([
-        ...lists.filter((other) => other.table !== table),
-        { id, table, logged, after, files: [], lostBefore: list?.lost ?? list?.lostBefore },
-      ]),
+      Promise.resolve(
+        lists.some(isSound)
+          ? lists
+          : [
+              ...lists.filter((other) => other.table !== table),
+              { id, table, logged, after, files: [], lostBefore: list?.lost ?? list?.lostBefore },
+            ],
+      ),
   });
   // What they wrote before now may not be in the log. Servers without a fix of 2025 go on to leave out later writes
   // too, unless the slot is first moved past those transactions.
   await log.awaitWriters(plan, job);
   await collect(tracker);
-  return { list: id, entry };
+  return { list: listOf(backlog, table)!.id, entry: backlog.entry };
 }
 
 function tryAgain(message: string): LugeError {
