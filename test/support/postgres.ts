@@ -10,6 +10,9 @@ import { program } from './programs.ts';
 
 const password = 'test-only-pg-password';
 
+/** The settings of a server whose changes can be tracked. */
+export const logicalWal = { fsync: 'off', wal_level: 'logical' };
+
 /** Starts a Postgres server on a free loopback port. `settings` are its `-c` options, and `primary` a URL to follow. */
 export async function startPostgres(settings = { fsync: 'off' } as Record<string, string>, primary?: string) {
   const bin = dirname(realpathSync(await program('initdb', 'postgresql')));
@@ -52,19 +55,24 @@ export async function startPostgres(settings = { fsync: 'off' } as Record<string
   let admin = await eventually(() => connect('postgres'));
   let databases = 0;
 
+  /** `query` runs SQL on one session, and `connect` opens another. */
+  async function openDatabase(name: string) {
+    let [client, connectedTo] = [await connect(name), server];
+    async function query(sql, values?) {
+      if (connectedTo !== server) [client, connectedTo] = [await connect(name), server];
+      return [await client.query(sql, values)].flat().at(-1).rows;
+    }
+    return { url: urlOf(name), query, connect: () => connect(name) };
+  }
+
   return {
     bin,
     port,
-    /** A new, empty database. `query` runs SQL on one session, and `connect` opens another. */
+    openDatabase,
     async createDatabase() {
       const name = `test_${++databases}`;
       await admin.query(`CREATE DATABASE ${name}`);
-      let [client, connectedTo] = [await connect(name), server];
-      async function query(sql, values?) {
-        if (connectedTo !== server) [client, connectedTo] = [await connect(name), server];
-        return [await client.query(sql, values)].flat().at(-1).rows;
-      }
-      return { url: urlOf(name), query, connect: () => connect(name) };
+      return openDatabase(name);
     },
     startReplica: () => startPostgres(settings, urlOf('postgres')),
     /** Shuts the server down and starts it again. `meanwhile` is a shell command to run beside its folder "data". */
