@@ -8,6 +8,7 @@ const own = { source: 'shop', store: 'out' };
 export const schema = `CREATE TABLE orders AS SELECT 1 AS id, 1 AS code;
   CREATE TABLE stock AS SELECT 1 AS id, 1 AS code;
   CREATE TABLE prices AS SELECT 1 AS id;
+  CREATE TABLE payments (id int PRIMARY KEY); INSERT INTO payments VALUES (1), (2);
   CREATE VIEW slow AS SELECT 1 AS id FROM pg_advisory_xact_lock_shared(1)`;
 
 /** Each has its settings, and a life that is given its client, its workflow, its source and its target. */
@@ -89,6 +90,27 @@ export const recordedShares = {
       }));
       await share.pause();
       await handle.signal('sync');
+    },
+  },
+
+  /** Its slot is looked at between ticks, and given up during a pause. It stays running. */
+  tracked: {
+    settings: {
+      ...own,
+      schedule: '2s',
+      maxRetainedWal: '20MB',
+      tables: { payments: { method: 'change-tracking', key: 'id' } },
+    },
+    async live({ share, handle, shop }) {
+      await share.sync();
+      await untilNextRun(handle, () => share.sync());
+      await share.pause();
+      await shop.query(`DELETE FROM payments WHERE id = 1;
+        SELECT pg_logical_emit_message(true, '', repeat('x', 21000000))`);
+      await eventually(async () => expect(await shop.query('TABLE pg_replication_slots')).toEqual([]));
+      await share.resume();
+      await share.sync();
+      await edit(share, () => ({ schedule: 'manual' }));
     },
   },
 

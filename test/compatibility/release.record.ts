@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startMinio } from '../support/minio.ts';
-import { startPostgres } from '../support/postgres.ts';
+import { logicalWal, startPostgres } from '../support/postgres.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 import { recordDuckdbSample } from './duckdb-sample.ts';
 import { addRelease, fixtures, requireNewRelease } from './fixtures.ts';
@@ -15,7 +15,7 @@ const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 const release = `${version}-${git('rev-parse', '--short=7', 'HEAD')}`;
 
 let postgres, minio;
-beforeAll(async () => ([postgres, minio] = await Promise.all([startPostgres(), startMinio()])));
+beforeAll(async () => ([postgres, minio] = await Promise.all([startPostgres(logicalWal), startMinio()])));
 afterAll(() => Promise.all([postgres.stop(), minio.stop()]));
 
 test(`records release ${release}`, async () => {
