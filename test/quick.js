@@ -44,6 +44,9 @@ export const singleTests = {
     '92760c0 recorded histories replay, and one of other code does not, on the bundle that is shipped',
   ],
   'connectors/bigquery/export': ['no table bytes cross the worker'],
+  'connectors/postgres/concurrent-writers': [
+    'change-tracking, while writers commit and two workers sync side by side, delivers in csv',
+  ],
   'connectors/postgres/diff': ['delivers inserts, updates, hard deletes'],
   'connectors/postgres/tracking': ['delivers inserts, updates, hard deletes', 'once the slot was dropped'],
   'connectors/snowflake/change-tracking': ['updates, hard deletes, changed keys'],

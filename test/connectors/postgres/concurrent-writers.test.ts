@@ -32,6 +32,13 @@ async function despitePassingErrors(work) {
   }
 }
 
+/** What an administrator may do to change tracking. Unlike the other upheavals, these wait for no writer. */
+const meddling = {
+  'drop the slot': () => 'SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots',
+  unpublish: (table) =>
+    `DO $$ BEGIN ALTER PUBLICATION luge_acme DROP TABLE ${table}; EXCEPTION WHEN undefined_object THEN END $$`,
+};
+
 /** Lives through a history, with two workers that have only the source and the store in common. */
 async function live(database, method, format, { layouts, rounds }) {
   const shop = await openShop(database, layouts);
@@ -66,18 +73,17 @@ async function live(database, method, format, { layouts, rounds }) {
     syncs.push({ table, state, entry: outcome.state.entry });
   }
 
-  async function disturb(upheaval) {
-    await setTimeout(upheaval.delay);
-    if (upheaval.kind !== 'drop the slot') return upset.add(upheaval.table) && shop.upset(upheaval);
-    tableNames.forEach((table) => upset.add(table));
-    await eventually(() =>
-      database.query('SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots'),
-    );
+  async function disturb({ table, kind, delay }) {
+    await setTimeout(delay);
+    for (const each of kind === 'drop the slot' ? tableNames : [table]) upset.add(each);
+    if (kind in meddling) await eventually(() => database.query(meddling[kind](table)));
+    else await shop.upset({ table, kind });
   }
 
   async function play({ shifts, work, upheaval }) {
     const [done, heldUp] = [new AbortController(), new AbortController()];
     const mustEnd = once(AbortSignal.any([done.signal, heldUp.signal]), 'abort');
+    if (upheaval && !(upheaval.kind in meddling)) heldUp.abort();
     const report = ({ step }) => /waiting for pid|replication slot/.test(step) && heldUp.abort();
     const working = Promise.allSettled([
       ...work.map((each) => perform(each, report)),
@@ -86,8 +92,8 @@ async function live(database, method, format, { layouts, rounds }) {
     const writing = shop.writers.map(async (writer, number) => {
       await writer.work(shifts[number], done.signal);
       // A transaction stays open for as long as nothing waits for it.
-      if (!upheaval) await mustEnd;
-      if (upheaval || heldUp.signal.aborted) await writer.end();
+      await mustEnd;
+      if (heldUp.signal.aborted) await writer.end();
     });
     const [results] = await Promise.all([working.finally(() => done.abort()), ...writing]);
     for (const result of results) if (result.status === 'rejected') throw result.reason;

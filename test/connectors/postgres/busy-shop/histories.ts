@@ -27,8 +27,8 @@ const write = fc.record({
 });
 
 const shift = fc.record({
-  /** One that "stays open" is ended by the writer's next shift, and a "busy" writer repeats its own while Luge works. */
-  pace: fc.constantFrom('once', 'busy', 'busy', 'stays open'),
+  /** A "busy" writer repeats its transaction while Luge works. One that "stays open" lasts through "idle" shifts. */
+  pace: fc.constantFrom('once', 'busy', 'busy', 'stays open', 'stays open', 'idle'),
   writes: fc.array(write, { minLength: 1, maxLength: 5 }),
   end: fc.constantFrom('COMMIT', 'COMMIT', 'COMMIT', 'ROLLBACK'),
   delay: fc.nat(60),
@@ -46,7 +46,7 @@ const work = fc.record({
 
 const upheaval = fc.record({
   table,
-  kind: fc.constantFrom('truncate', 'truncate a partition', 'swap a partition', 'drop the slot'),
+  kind: fc.constantFrom('truncate', 'truncate a partition', 'swap a partition', 'drop the slot', 'unpublish'),
   delay: fc.nat(150),
 });
 

@@ -97,6 +97,7 @@ export async function openShop({ query, connect }, layouts) {
     return {
       end,
       async work(shift, lugeIsDone: AbortSignal) {
+        if (shift.pace === 'idle') return;
         await setTimeout(shift.delay);
         await end();
         for (let turn = 0; turn === 0 || (shift.pace === 'busy' && !lugeIsDone.aborted); turn++) {
