@@ -1,5 +1,6 @@
 // What must be true of a cluster's folders and tables, whatever it has been through.
 import { expect } from '@jest/globals';
+import { dirname } from 'node:path/posix';
 import { workingFiles } from '../../src/log/manifest.ts';
 import { eventually } from '../support/eventually.ts';
 import { altered, asText, digestOf, globexOnly, marker, shareSettings, tables } from './shop.ts';
@@ -49,13 +50,18 @@ export async function expectWholeDeliveries({ shop, reader }) {
   return [...reader.complete.keys()].filter((folder) => folder.includes('/acme/')).length;
 }
 
-export async function expectSoundHistories({ mart, reader }) {
+/** In a `rewound` table, whose source has lost commits, a row can return to an earlier state, or from being deleted. */
+export async function expectSoundHistories({ mart, reader }, rewound: string[] = []) {
+  const values = `to_jsonb(h) - '{_valid_from,_valid_to,_is_current,_row_hash}'::text[]`;
   for (const table of Object.keys(tables).filter((name) => tables[name].history !== 'type1')) {
+    const misplaced = rewound.includes(table)
+      ? 'next < _valid_to OR (next = _valid_to AND is_repeated)'
+      : 'next <> _valid_to OR copies > 1';
     const flaws = await mart.query(`SELECT '${table}' AS table, id FROM (
-        SELECT *, lead(_valid_from) OVER (PARTITION BY id ORDER BY _valid_from) AS next,
-          count(*) OVER (PARTITION BY to_jsonb(h) - '{_valid_from,_valid_to,_is_current,_row_hash}'::text[]) AS copies
-        FROM ${table}_history AS h) AS intervals
-      WHERE copies > 1 OR _valid_to <= _valid_from OR (next IS NOT NULL AND (_is_current OR next <> _valid_to))`);
+        SELECT *, lead(_valid_from) OVER by_key AS next, lead(${values}) OVER by_key = ${values} AS is_repeated,
+          count(*) OVER (PARTITION BY ${values}) AS copies
+        FROM ${table}_history AS h WINDOW by_key AS (PARTITION BY id ORDER BY _valid_from)) AS intervals
+      WHERE _valid_to <= _valid_from OR (next IS NOT NULL AND _is_current) OR ${misplaced}`);
     expect(flaws).toEqual([]);
     if (altered.includes(table) || tables[table].method === 'full') continue;
     const delivered = [];
@@ -69,6 +75,20 @@ export async function expectSoundHistories({ mart, reader }) {
   }
 }
 
+const backlog = 'out/acme/_luge/.backlog/acme';
+
+/** Its last two entries, and the files of keys that the last one names. */
+async function neededOfBacklog(reader, objects: string[]) {
+  const entries = objects.filter((object) => object.startsWith(`${backlog}/log/`)).slice(-2);
+  const { entry, lists } = await reader.readJson(entries.at(-1));
+  return [
+    ...[entry - 1, entry].map((number) => `${backlog}/log/${String(number).padStart(12, '0')}.json`),
+    ...lists.flatMap(({ files }) => files.map(({ path }) => `${backlog}/${path}`)),
+  ];
+}
+
+const nameOf = (object: string) => object.split(' ')[0];
+
 /** Every object that is neither a part of a complete delivery as it first was, nor a record that a log needs. */
 export async function strayObjects({ reader }) {
   const objects = (
@@ -76,8 +96,15 @@ export async function strayObjects({ reader }) {
   ).flat();
   const parts = new Set([...reader.complete.values()].flat().filter((part) => part.includes('/acme/')));
   expect(objects.filter((object) => parts.has(object))).toHaveLength(parts.size);
-  // Of the filtered tables, only one has increments, for which a file of keys is kept.
-  const needed = [objects.find((object) => object.includes('/holdings/'))?.split(' ')[0]];
+  const needed = await neededOfBacklog(reader, objects);
+  expect(objects.map(nameOf)).toEqual(expect.arrayContaining(needed));
+  // A file of keys is kept for each filtered table that has increments.
+  const keyFiles = objects.map(nameOf).filter((name) => name.includes('/holdings/'));
+  const oneOfEach = new Map(keyFiles.map((name) => [dirname(name), name]));
+  expect(oneOfEach.size).toBe(
+    Object.keys(globex.tables).filter((name) => tables[name].method !== 'full').length,
+  );
+  needed.push(...oneOfEach.values());
   for (const table of Object.keys(tables)) {
     const log = `out/acme/_luge/${table}`;
     const last = await reader.readJson(objects.findLast((object) => object.startsWith(`${log}/log/`)));
@@ -85,8 +112,9 @@ export async function strayObjects({ reader }) {
   }
   const record =
     /\/(_SUCCESS|head\.json|log\/\d+\.json|(bookmarks|\.columns\/acme)\/\w+\.json|\.share-acme\.json) /;
+  const isRecord = (object) => record.test(object) && !object.includes('/.backlog/');
   return objects.filter(
-    (object) => !parts.has(object) && !record.test(object) && !needed.includes(object.split(' ')[0]),
+    (object) => !parts.has(object) && !isRecord(object) && !needed.includes(nameOf(object)),
   );
 }
 

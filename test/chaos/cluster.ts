@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { LugeClient } from '../../src/client/luge-client.ts';
 import { eventually } from '../support/eventually.ts';
 import { startMinio } from '../support/minio.ts';
-import { startPostgres } from '../support/postgres.ts';
+import { logicalWal, startPostgres } from '../support/postgres.ts';
 import { project } from '../support/project.ts';
 import { startTemporal } from '../support/temporal.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
@@ -24,15 +24,16 @@ export const s3Timeout = 3000;
 /**
  * Three workers, each with its own config file and scratch disk, on one Temporal, one MinIO and one Postgres.
  * The shares are running. Whatever a worker asks of a store or a database goes to `onMoment` first.
+ * The source is on that Postgres too, unless it is given a server of its own.
  */
-export async function startCluster() {
+export async function startCluster(sourceServer?) {
   const [temporal, minio, postgres] = await Promise.all([
     startTemporal({}, join(temporaryFolder(), 'temporal.db')),
     startMinio(),
-    startPostgres(),
+    startPostgres(logicalWal),
   ]);
   running.push(temporal.stop, minio.stop, postgres.stop);
-  const source = await postgres.createDatabase();
+  const source = await (sourceServer ?? postgres).createDatabase();
   await createUpsetTables(source.query);
   const shop = await openShop(source);
   const mart = await postgres.createDatabase();
@@ -48,8 +49,8 @@ export async function startCluster() {
     const endpoint = await startS3FaultProxy(minio.endpoint, seen, reader.noteComplete);
     const stores = buckets.map((store) => [store.bucket, { ...store, endpoint, timeout: `${s3Timeout}ms` }]);
     const connections = {
-      shop: { type: 'postgres', url: await startPostgresFaultProxy(shop.url, 'source', seen) },
-      mart: { type: 'postgres', url: await startPostgresFaultProxy(mart.url, 'target', seen) },
+      shop: { type: 'postgres', url: await startPostgresFaultProxy(shop, 'source', seen) },
+      mart: { type: 'postgres', url: await startPostgresFaultProxy(mart, 'target', seen) },
       ...Object.fromEntries(stores),
     };
     const luge = project(

@@ -32,7 +32,7 @@ afterAll(() => servers.forEach((server) => server.close()));
 const s3Steps = [
   [/^\w+ \/(?!out\b)|\.destinations\//, 'relay'],
   [/^(GET|HEAD) /, 'read'],
-  [/^PUT .*\/(staging|windows)\//, 'extract'],
+  [/^PUT .*\/(staging|windows|\.backlog\/\w+\/keys)\//, 'extract'],
   [/^PUT .*\/log\//, 'commit'],
   [/^/, 'publish'],
 ] as const;
@@ -64,14 +64,20 @@ export async function startS3FaultProxy(endpoint, onMoment: (moment: Moment) => 
   return proxy.endpoint;
 }
 
-/** A target's statements are a load's, but from an ALTER TABLE to the end of its transaction a migration's. */
+/** Signing in and probing would otherwise take most of the faults. */
+const worthAFault = /\b(COPY|LOCK|INSERT|UPDATE|DELETE) |pg_replication_slot_advance|pg_create_logical/;
+
+/**
+ * Each connection goes to where `database.url` points at the time. A target's statements are a load's, but from an
+ * ALTER TABLE to the end of its transaction a migration's.
+ */
 export async function startPostgresFaultProxy(
-  url,
+  database: { readonly url: string },
   role: 'source' | 'target',
   onMoment: (moment: Moment) => void,
 ) {
   const server = createServer({ noDelay: true }, (client) => {
-    const onward = connect({ port: Number(new URL(url).port), host: '127.0.0.1', noDelay: true });
+    const onward = connect({ port: Number(new URL(database.url).port), host: '127.0.0.1', noDelay: true });
     const cut = () => void [client, onward].forEach((socket) => socket.destroy());
     let [isMigrating, losesReply] = [false, false];
     client.on('error', cut).on('close', () => onward.end());
@@ -84,8 +90,7 @@ export async function startPostgresFaultProxy(
       const isWrite = text.endsWith('COMMIT\0') && role === 'target';
       if (/(COMMIT|ROLLBACK)\0$/.test(text)) isMigrating = false;
       const pass = () => void (onward.write(chunk), client.resume());
-      // Signing in and probing would otherwise take most of the faults.
-      if (!isMigrating && !isWrite && !/\b(COPY|LOCK|INSERT|UPDATE|DELETE) /.test(text)) return pass();
+      if (!isMigrating && !isWrite && !worthAFault.test(text)) return pass();
       client.pause();
       const loseReply = () => ((losesReply = true), pass());
       onMoment({ step, via: 'postgres', text, isWrite, pass, drop: cut, loseReply });
@@ -93,5 +98,5 @@ export async function startPostgresFaultProxy(
   });
   servers.push(server);
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return Object.assign(new URL(url), { port: (server.address() as any).port }).href;
+  return Object.assign(new URL(database.url), { port: (server.address() as any).port }).href;
 }

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { setTimeout } from 'node:timers/promises';
+import { eventually } from '../support/eventually.ts';
 import * as audit from './audit.ts';
 import { startCluster } from './cluster.ts';
 import { steps } from './fault-proxies.ts';
@@ -56,7 +57,8 @@ test(
 
     await audit.settle(cluster);
     await audit.expectCopiesToEqualSource(cluster);
-    const strays = await audit.strayObjects(cluster);
+    // Ticks go on, and replace the backlog's entries while they are listed.
+    const strays = await eventually(() => audit.strayObjects(cluster));
 
     // A write that arrives after its entry's sweep is removed by the table's next commit.
     await shop.addRowEverywhere();

@@ -94,8 +94,16 @@ export const kinds = {
     strike: (moment: Moment) => moment.loseReply(),
   },
 
+  'replication slot dropped': {
+    share: 4,
+    steps: ['extract', 'commit', 'extract', 'read'],
+    // Just as a worker turns to the slot, or to what it has taken from there.
+    fits: (moment: Moment) => /pg_\w*_slot|\/\.backlog\//.test(moment.text),
+    strike: (moment: Moment, { cluster }) => cluster.shop.dropSlot().finally(() => moment.pass()),
+  },
+
   'S3 error': {
-    share: 25.8,
+    share: 23.8,
     steps: [...s3Steps, 'read'],
     fits: onS3,
     strike(moment: Moment, { roll, repeat }) {
@@ -118,7 +126,7 @@ export const kinds = {
   },
 
   'S3 reply lost': {
-    share: 24,
+    share: 22,
     steps: s3Steps,
     fits: (moment: Moment) => onS3(moment) && moment.isWrite,
     strike(moment: Moment, { roll, repeat }) {

@@ -4,13 +4,14 @@ import { Readable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { formatSize } from '../../src/core/quantities.ts';
 import { startProxy } from '../stores/proxy.ts';
+import { duckdbFile } from '../support/duckdb.ts';
 import { startMinio } from '../support/minio.ts';
-import { startPostgres } from '../support/postgres.ts';
+import { logicalWal, startPostgres } from '../support/postgres.ts';
 import { project } from '../support/project.ts';
 import { options, tell } from './options.ts';
 
 let postgres, minio;
-beforeAll(async () => ([postgres, minio] = await Promise.all([startPostgres(), startMinio()])));
+beforeAll(async () => ([postgres, minio] = await Promise.all([startPostgres(logicalWal), startMinio()])));
 afterAll(() => Promise.all([postgres.stop(), minio.stop()]));
 
 const [few, many] = options.short ? [100_000, 300_000] : [100_000, 1_000_000];
@@ -65,6 +66,47 @@ async function peakFor(rows: number) {
 test(`memory is about the same for ${few} rows and for ${many}`, async () => {
   const small = await peakFor(few);
   expect((await peakFor(many)) / small).toBeLessThan(1.5);
+});
+
+const changedRows = options.short ? 1_000_000 : 10_000_000;
+
+test(`change tracking takes one transaction of ${changedRows} rows in bounded memory`, async () => {
+  const shop = await postgres.createDatabase();
+  await shop.query(`CREATE TABLE t AS SELECT id, 0 AS n FROM generate_series(1, ${changedRows}) AS id;
+    ALTER TABLE t ADD PRIMARY KEY (id)`);
+  const connections = { shop: { type: 'postgres', url: shop.url }, out: { type: 'local', path: 'out' } };
+  const tables = { t: { method: 'change-tracking', key: 'id' } };
+  const luge = project({
+    connections,
+    shares: { acme: { source: 'shop', store: 'out', schedule: 'manual', tables } },
+  });
+  await luge.luge('sync');
+
+  /** Each has a new worker, whose peak is of that sync alone. */
+  async function peakAfter(transaction, rows) {
+    await shop.query(transaction);
+    const worker = await luge.worker();
+    const startedAt = Date.now();
+    const { shares } = await luge.json('sync');
+    const [bytes, seconds] = [peakOf(worker), Math.round((Date.now() - startedAt) / 1000)];
+    await worker.stop();
+    // A warning would tell of a comparison in place of the log.
+    expect(shares[0].tables).toMatchObject([{ delivered: { kind: 'increment', rows }, warnings: [] }]);
+    tell(`A transaction of ${rows} rows took ${seconds} s, and the worker's peak was ${formatSize(bytes)}.`);
+    return bytes;
+  }
+
+  const small = await peakAfter('UPDATE t SET n = 1 WHERE id <= 1000', 1000);
+  const large = await peakAfter('DELETE FROM t WHERE id % 10 = 0; UPDATE t SET n = id % 7 + 2', changedRows);
+  const totals = 'count(*)::text AS rows, sum(id::bigint * n)::text AS sum';
+  const files = `read_parquet('${luge.directory}/out/acme/t/**/*.parquet', filename = true)`;
+  const latest = `FROM ${files} QUALIFY row_number() OVER (PARTITION BY id ORDER BY filename DESC) = 1`;
+  expect(await duckdbFile().query(`SELECT ${totals} FROM (${latest}) WHERE NOT _META_IS_DELETED`)).toEqual(
+    await shop.query(`SELECT ${totals} FROM t`),
+  );
+  // The engine fills its memory before it spills, and a small transaction leaves that unused.
+  expect(large - small).toBeLessThan(options.short ? 300e6 : 600e6);
+  await luge.luge('remove', 'acme');
 });
 
 const text = (kilobytes) => `repeat(md5(id::text) || repeat('x', 968), ${kilobytes}) AS body`;

@@ -12,16 +12,23 @@ export const tables = {
   customers: byTime,
   products: { method: 'full', key: 'id', history: 'type1' },
   visits: { method: 'append', cursor: 'at', lookback: '1s' },
+  carts: { method: 'diff', key: 'id' },
+  payments: { method: 'change-tracking', key: 'id' },
+  tickets: { method: 'change-tracking', key: 'id' },
+  reviews: { method: 'change-tracking', key: 'id' },
 };
 
+/** These deliver every change with no cursor, so their rows are deleted outright and their keys are changed. */
+export const exact = ['carts', 'payments', 'tickets', 'reviews'];
+
 /** These have their columns changed. The others get transactions that commit late. */
-export const altered = ['customers', 'products', 'visits'];
+export const altered = ['customers', 'products', 'visits', 'reviews'];
 
 export const shareSettings = {
   source: 'shop',
   store: 'out',
   schedule: '2s',
-  concurrency: 7,
+  concurrency: Object.keys(tables).length,
   format: { type: 'parquet', targetFileSize: '3KB' },
   tables,
   destinations: {
@@ -30,7 +37,7 @@ export const shareSettings = {
       connection: 'globex',
       where: "tenant = 'globex'",
       format: { type: 'csv' },
-      tables: { orders: {}, prices: {} },
+      tables: { orders: {}, prices: {}, carts: {}, payments: {}, tickets: {} },
     },
     initech: { connection: 'initech', tables: { events: {}, customers: {} } },
   },
@@ -51,9 +58,10 @@ export function digestOf(rows) {
 export const globexOnly = (rows) => rows.filter(({ tenant }) => tenant === 'globex');
 
 /** A source that keeps changing, and remembers every state that each of its tables has been in. */
-export async function openShop({ url, query, connect }) {
+export async function openShop(database) {
   const { below, pick } = dice('shop');
-  const late = await connect();
+  const query = (sql) => database.query(sql);
+  let [late, admin] = [await database.connect(), await database.connect()];
   const states = new Set<string>();
   const counts = { transactions: 0, alterations: 0 };
   const added = Object.fromEntries(altered.map((table) => [table, 1]));
@@ -67,12 +75,13 @@ export async function openShop({ url, query, connect }) {
      FROM (SELECT nextval('ids') AS id FROM generate_series(1, ${count})) AS fresh`;
 
   function change(table) {
-    const { method } = tables[table];
+    const { method, cursor } = tables[table];
     const some = () => `id % 37 = ${below(37)} AND NOT gone`;
-    const remove = method === 'full' ? `DELETE FROM ${table}` : `UPDATE ${table} SET gone = true, at = now()`;
+    const remove = cursor ? `UPDATE ${table} SET gone = true, at = now()` : `DELETE FROM ${table}`;
     const edits = [
       `UPDATE ${table} SET tenant = ${tenant()}, note = ${note()}, at = now() WHERE ${some()}`,
       `${remove} WHERE ${some()}`,
+      ...(exact.includes(table) ? [`UPDATE ${table} SET id = nextval('ids') WHERE ${some()}`] : []),
     ];
     return [insert(table, 1 + below(3)), ...(method === 'append' ? [] : edits)].join(';');
   }
@@ -125,15 +134,43 @@ export async function openShop({ url, query, connect }) {
   }
 
   return {
-    url,
+    get url() {
+      return database.url;
+    },
+    query,
     rows,
     counts,
     /** `view` is a table's name, or for what Globex gets of it, that and "/globex". */
     hasBeen: (view, digest) => states.has(`${view}/${digest}`),
 
     async changeUntil(signal: AbortSignal) {
-      while (!signal.aborted) await Promise.all([step(), setTimeout(300)]);
+      while (!signal.aborted) await Promise.all([step(), setTimeout(200)]);
       if (lateTable) await commitLate();
+    },
+
+    /** One transaction on each of these tables. */
+    async change(some: string[]) {
+      for (const table of some) {
+        await query(change(table));
+        await committed(table);
+      }
+    },
+
+    /** False if there is none, or a worker is reading from it. */
+    async dropSlot() {
+      const drop = 'SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots';
+      try {
+        return (await admin.query(drop)).rowCount > 0;
+      } catch (error) {
+        if (!['55006', '42704'].includes(error.code)) throw error;
+        return false;
+      }
+    },
+
+    /** Goes on in the same database of another server. */
+    async moveTo(promoted) {
+      database = promoted;
+      [late, admin] = [await database.connect(), await database.connect()];
     },
 
     async addRowEverywhere() {
