@@ -25,7 +25,16 @@ export function settle({ client }) {
   }, 120_000);
 }
 
-export async function expectCopiesToEqualSource({ shop, mart, reader }) {
+export async function expectCopiesToEqualSource({ shop, mart, reader, lakes }) {
+  for (const { table, delta, iceberg, rows } of lakes) {
+    const source = await shop.rows(table);
+    for (const format of [delta, iceberg])
+      expect([format.name, table, inColumnsOf(source, await rows(await format()))]).toEqual([
+        format.name,
+        table,
+        inColumnsOf(source, source),
+      ]);
+  }
   for (const { bucket, table } of folders) {
     const source = await shop.rows(table);
     let latest = [];

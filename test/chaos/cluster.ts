@@ -9,6 +9,7 @@ import { project } from '../support/project.ts';
 import { startTemporal } from '../support/temporal.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 import { startPostgresFaultProxy, startS3FaultProxy, type Moment } from './fault-proxies.ts';
+import { openLakes } from './lakes.ts';
 import { tell } from './options.ts';
 import { outsideReader } from './reader.ts';
 import { openShop, shareSettings } from './shop.ts';
@@ -37,7 +38,10 @@ export async function startCluster(sourceServer?) {
   await createUpsetTables(source.query);
   const shop = await openShop(source);
   const mart = await postgres.createDatabase();
-  const buckets = await Promise.all(['out', 'globex', 'initech'].map((name) => minio.createBucket(name)));
+  const buckets = await Promise.all(
+    ['out', 'globex', 'initech', 'lake'].map((name) => minio.createBucket(name)),
+  );
+  const lakes = await openLakes(buckets.at(-1));
   const reader = await outsideReader(minio.client);
 
   async function startWorker(name: string) {
@@ -96,6 +100,7 @@ export async function startCluster(sourceServer?) {
     upsetSource: await source.connect(),
     mart,
     reader,
+    lakes,
     workers: [],
     client: undefined as LugeClient,
     onMoment: (moment: Moment, _worker) => moment.pass(),

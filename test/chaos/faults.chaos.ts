@@ -5,6 +5,7 @@ import * as audit from './audit.ts';
 import { startCluster } from './cluster.ts';
 import { steps } from './fault-proxies.ts';
 import { kinds } from './faults.ts';
+import { expectSoundLakes, watchLakes } from './lakes.ts';
 import { options, tell } from './options.ts';
 import { sabotage, tally } from './saboteur.ts';
 import { asText, digestOf, tables } from './shop.ts';
@@ -38,9 +39,10 @@ test(
 
     const startedAt = Date.now();
     const calm = new AbortController();
-    const [faults, seen, upset] = await Promise.all([
+    const [faults, seen, seenInLakes, upset] = await Promise.all([
       sabotage(cluster, options.faults).finally(() => calm.abort()),
       watchMart(cluster.mart, calm.signal),
+      watchLakes(cluster.lakes, calm.signal),
       upsetUntil(cluster, calm.signal),
       shop.changeUntil(calm.signal),
     ]);
@@ -67,12 +69,13 @@ test(
     await audit.expectCopiesToEqualSource(cluster);
     await audit.expectSoundHistories(cluster);
     const deliveries = await audit.expectWholeDeliveries(cluster);
-    expect(seen.filter(([table, digest]) => !shop.hasBeen(table, digest))).toEqual([]);
+    await expectSoundLakes(cluster);
+    expect([...seen, ...seenInLakes].filter(([table, digest]) => !shop.hasBeen(table, digest))).toEqual([]);
     await audit.expectNothingLeft(cluster);
     const { transactions, alterations } = shop.counts;
     tell(
       `The source had ${transactions} transactions and ${alterations} changes of columns.`,
-      `${deliveries} deliveries and ${seen.length} reads of loaded tables each showed a state that the source had been in.`,
+      `${deliveries} deliveries, ${seen.length} reads of loaded tables and ${seenInLakes.length} of lake tables each showed a state that the source had been in.`,
       `The workers sent ${workers.map(({ commits }) => commits).join(', ')} commits.`,
       `${strays.length} stray objects waited for their table's next commit, and none is left.`,
       `${audit.expectCleanLogs(cluster)} attempts at activities failed.`,

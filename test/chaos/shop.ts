@@ -40,6 +40,12 @@ export const shareSettings = {
       tables: { orders: {}, prices: {}, carts: {}, payments: {}, tickets: {} },
     },
     initech: { connection: 'initech', tables: { events: {}, customers: {} } },
+    lake: {
+      connection: 'lake',
+      format: { type: 'lake', targetFileSize: '3KB' },
+      keepHistory: '45s',
+      tables: { events: {}, prices: {}, customers: {}, payments: {} },
+    },
   },
 };
 
