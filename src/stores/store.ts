@@ -9,6 +9,12 @@ export interface TransferOptions {
   readonly signal?: AbortSignal;
 }
 
+/** Lets whoever holds it read one object, until a time in epoch milliseconds. */
+export interface SignedUrl {
+  readonly url: string;
+  readonly expiresAt: number;
+}
+
 /** `read` is enough to load a received folder, and `write` for a `writeOnly` destination. */
 export type Access = 'read' | 'write' | 'full';
 
@@ -39,6 +45,9 @@ export interface Store {
 
   /** An object's last bytes, such as a Parquet footer. Offered by the stores that warehouses write to. */
   tail?(path: string, bytes: number): Promise<Uint8Array>;
+
+  /** Offered by buckets. It may expire sooner than asked. `unsupported` where the credentials cannot sign. */
+  signUrl?(path: string, expiresAt: number): Promise<SignedUrl>;
 
   /** Copies an object of any size without moving its bytes through this process. `not-found` as above. */
   copy(from: string, to: string, options?: TransferOptions): Promise<void>;

@@ -3,8 +3,11 @@ import {
   BlobServiceClient,
   StorageSharedKeyCredential,
   type BlobClient,
+  type BlobGenerateSasUrlOptions,
   type HttpAuthorization,
+  type UserDelegationKey,
 } from '@azure/storage-blob';
+import { LRUCache } from 'lru-cache';
 import { LugeError } from '../../core/errors.ts';
 import { parseDuration } from '../../core/quantities.ts';
 import type { AzureSettings } from './settings.ts';
@@ -13,9 +16,12 @@ export interface Account {
   readonly client: BlobServiceClient;
   /** What the service needs to read a blob for a copy, even within one account. */
   lend(blob: BlobClient): Promise<{ url: string; sourceAuthorization?: HttpAuthorization }>;
+  /** A URL that reads this blob alone, for someone outside the account. */
+  sign(blob: BlobClient, expiresAt: number): Promise<string>;
 }
 
 const options = { retryOptions: { maxTries: 3, retryDelayInMs: 500 } };
+const hourMs = parseDuration('1h');
 
 export async function signIn(settings: AzureSettings): Promise<Account> {
   const { account = '', accountKey, sasToken, connectionString } = settings;
@@ -31,15 +37,26 @@ export async function signIn(settings: AzureSettings): Promise<Account> {
 }
 
 function withSecret(client: BlobServiceClient): Account {
+  const hasKey = client.credential instanceof StorageSharedKeyCredential;
   return {
     client,
-    async lend(blob) {
-      // Without a key, the blob's URL already ends with the SAS token.
-      if (!(client.credential instanceof StorageSharedKeyCredential)) return { url: blob.url };
-      const expiresOn = new Date(Date.now() + parseDuration('1h'));
-      return { url: await blob.generateSasUrl({ permissions: BlobSASPermissions.parse('r'), expiresOn }) };
+    // Without a key, the blob's URL already ends with the SAS token.
+    lend: async (blob) => ({
+      url: hasKey ? await blob.generateSasUrl(readUntil(Date.now() + hourMs)) : blob.url,
+    }),
+    async sign(blob, expiresAt) {
+      if (hasKey) return blob.generateSasUrl(readUntil(expiresAt));
+      throw new LugeError(
+        'unsupported',
+        'A connection with a SAS token cannot sign a URL for one blob.',
+        'Give it "accountKey", or use Microsoft Entra sign-in.',
+      );
     },
   };
+}
+
+function readUntil(time: number): BlobGenerateSasUrlOptions {
+  return { permissions: BlobSASPermissions.parse('r'), expiresOn: new Date(time) };
 }
 
 async function withEntra(url: string): Promise<Account> {
@@ -53,8 +70,20 @@ async function withEntra(url: string): Promise<Account> {
   const { DefaultAzureCredential, getBearerTokenProvider } = await import('@azure/identity');
   const credential = new DefaultAzureCredential();
   const token = getBearerTokenProvider(credential, 'https://storage.azure.com/.default');
+  const client = new BlobServiceClient(url, credential, options);
+  // A SAS ends with the key that signed it, so there is a key for each hour in which some expire.
+  const keys = new LRUCache<number, UserDelegationKey>({
+    max: 4,
+    fetchMethod: (hour) =>
+      client.getUserDelegationKey(new Date(Date.now() - hourMs), new Date(hour * hourMs)),
+  });
   return {
-    client: new BlobServiceClient(url, credential, options),
+    client,
+    sign: async (blob, expiresAt) =>
+      blob.generateUserDelegationSasUrl(
+        readUntil(expiresAt),
+        await keys.forceFetch(Math.ceil(expiresAt / hourMs)),
+      ),
     lend: async (blob) => ({
       url: blob.url,
       sourceAuthorization: { scheme: 'Bearer', value: await token() },

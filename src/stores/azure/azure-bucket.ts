@@ -15,7 +15,7 @@ import { unlessStalled } from '../bucket/patience.ts';
 import { rangesOf, type Range } from '../bucket/ranges.ts';
 import { timeoutOf } from '../bucket/settings.ts';
 import type { Permissions } from '../check-access.ts';
-import type { Store } from '../store.ts';
+import type { SignedUrl, Store } from '../store.ts';
 import { signIn, type Account } from './account.ts';
 import { codeOf, diagnose } from './azure-error.ts';
 import type { AzureSettings } from './settings.ts';
@@ -71,6 +71,10 @@ class AzureBucket implements Bucket {
 
   async read(key: string, start: number, abortSignal: AbortSignal): Promise<Readable> {
     return (await this.blob(key).download(start, undefined, { abortSignal })).readableStreamBody as Readable;
+  }
+
+  async signUrl(key: string, expiresAt: number): Promise<SignedUrl> {
+    return { url: await this.account.sign(this.blob(key), expiresAt), expiresAt };
   }
 
   async page(prefix: string, delimiter?: '/', continuationToken?: string): Promise<Page> {

@@ -9,7 +9,7 @@ import { unlessAborted } from '../../system/unless-aborted.ts';
 import { checkAccess } from '../check-access.ts';
 import { unlessMissing } from '../missing-object.ts';
 import { byPath, safePath } from '../safe-path.ts';
-import type { Access, Store, StoredObject, TransferOptions, WarehouseAccess } from '../store.ts';
+import type { Access, SignedUrl, Store, StoredObject, TransferOptions, WarehouseAccess } from '../store.ts';
 import { bucketError } from './bucket-error.ts';
 import type { Bucket, ObjectFacts, Page } from './bucket.ts';
 import { emptyDirectories } from './empty-directories.ts';
@@ -52,6 +52,10 @@ export class BucketStore implements Store {
 
   async tail(path: string, bytes: number): Promise<Uint8Array> {
     return this.read(path, Math.max(0, (await this.stat(path)).bytes - bytes), buffer);
+  }
+
+  signUrl(path: string, expiresAt: number): Promise<SignedUrl> {
+    return this.at(path, (key) => this.bucket.signUrl(key, expiresAt));
   }
 
   put(path: string, bytes: Uint8Array): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { Finding } from '../../core/finding.ts';
 import type { Permissions } from '../check-access.ts';
-import type { StoredObject } from '../store.ts';
+import type { SignedUrl, StoredObject } from '../store.ts';
 
 export interface Page {
   /** By their whole keys. */
@@ -42,6 +42,7 @@ export interface Bucket {
   read(key: string, start: number, signal: AbortSignal): Promise<Readable>;
   /** With a delimiter, only what lies directly under the prefix. */
   page(prefix: string, delimiter?: '/', next?: string): Promise<Page>;
+  signUrl(key: string, expiresAt: number): Promise<SignedUrl>;
 
   put(key: string, bytes: Uint8Array, ifAbsent: boolean): Promise<void>;
   upload(key: string, file: string, signal?: AbortSignal): Promise<void>;

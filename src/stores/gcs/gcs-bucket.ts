@@ -2,14 +2,15 @@ import type { Bucket as SdkBucket, File, FileMetadata } from '@google-cloud/stor
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
+import { LugeError, messageOf } from '../../core/errors.ts';
 import { unlessAborted } from '../../system/unless-aborted.ts';
 import { BucketStore } from '../bucket/bucket-store.ts';
 import type { Bucket, ObjectFacts, Page } from '../bucket/bucket.ts';
 import { timeoutOf } from '../bucket/settings.ts';
 import type { Permissions } from '../check-access.ts';
 import { missingObject } from '../missing-object.ts';
-import type { Store } from '../store.ts';
-import { createClient } from './gcs-client.ts';
+import type { SignedUrl, Store } from '../store.ts';
+import { createClient, isEmulated } from './gcs-client.ts';
 import { diagnose, statusOf } from './gcs-error.ts';
 import type { GcsSettings } from './settings.ts';
 import { readObject, uploadFile } from './transfers.ts';
@@ -66,6 +67,24 @@ class GcsBucket implements Bucket {
 
   read(key: string, start: number, signal: AbortSignal): Promise<Readable> {
     return this.explained(key, readObject(this.bucket.file(key), start, signal));
+  }
+
+  async signUrl(key: string, expiresAt: number): Promise<SignedUrl> {
+    const refusal = (cause: string): LugeError =>
+      new LugeError(
+        'unsupported',
+        `Could not sign a URL for ${this.url}: ${cause}`,
+        'Use a service account\'s key, or grant the service account "iam.serviceAccounts.signBlob" on itself.',
+      );
+    if (isEmulated(this.settings)) throw refusal('the connection has no credentials.');
+    try {
+      const [url] = await this.bucket
+        .file(key)
+        .getSignedUrl({ version: 'v4', action: 'read', expires: expiresAt });
+      return { url, expiresAt };
+    } catch (error) {
+      throw (error as Error).name === 'SigningError' ? refusal(messageOf(error)) : error;
+    }
   }
 
   async page(prefix: string, delimiter?: '/', pageToken?: string): Promise<Page> {

@@ -10,16 +10,18 @@ import { timeoutOf } from '../bucket/settings.ts';
 import { statusOf } from './gcs-error.ts';
 import type { GcsSettings } from './settings.ts';
 
+/** An emulator takes any key, and the machine's own credentials are not for a plain connection. */
+export function isEmulated({ keyFile, credentials, endpoint }: GcsSettings): boolean {
+  return !keyFile && !credentials && /^http:/.test(endpoint ?? process.env.STORAGE_EMULATOR_HOST ?? '');
+}
+
 export async function createClient(settings: GcsSettings): Promise<Storage> {
   const credentials = await credentialsOf(settings);
-  const endpoint = settings.endpoint ?? process.env.STORAGE_EMULATOR_HOST;
-  // An emulator takes any key, and the machine's own credentials are not for a plain connection.
-  const emulated = !credentials && endpoint?.startsWith('http:');
   return new Storage({
     credentials,
     apiEndpoint: settings.endpoint,
     useAuthWithCustomEndpoint: true,
-    clientOptions: emulated ? { apiKey: 'none' } : undefined,
+    clientOptions: isEmulated(settings) ? { apiKey: 'none' } : undefined,
     // No request needs a project, but without one the SDK goes looking for it.
     projectId: 'unused',
     timeout: timeoutOf(settings),

@@ -20,11 +20,12 @@ import { withFilePart } from '../bucket/file-parts.ts';
 import { retrying } from '../bucket/patience.ts';
 import type { Permissions } from '../check-access.ts';
 import { missingObject } from '../missing-object.ts';
-import type { Store } from '../store.ts';
+import type { SignedUrl, Store } from '../store.ts';
 import { writeInParts } from './multipart.ts';
 import { compatibleEndpoint, createClient } from './s3-client.ts';
 import { diagnose, statusOf } from './s3-error.ts';
 import type { S3Settings } from './settings.ts';
+import { UrlSigner } from './url-signer.ts';
 
 const uploadPartBytes = 8 * 2 ** 20;
 /** One request could copy 5 GB, but parts copy side by side, and each ends well within the timeout. */
@@ -46,6 +47,7 @@ class S3Bucket implements Bucket {
   readonly permissions: Permissions;
   readonly loginHint = 'Check "accessKeyId" and "secretAccessKey", or the AWS credentials where Luge runs.';
   readonly diagnose = diagnose;
+  private readonly signer: UrlSigner;
 
   constructor(
     private readonly client: S3Client,
@@ -54,6 +56,7 @@ class S3Bucket implements Bucket {
     this.url = `s3://${settings.bucket}`;
     this.service = `s3 ${compatibleEndpoint(settings) ?? 'aws'}`;
     this.permissions = permissionsFor(settings);
+    this.signer = new UrlSigner(client, settings);
   }
 
   isTaken(error: unknown): boolean {
@@ -88,6 +91,10 @@ class S3Bucket implements Bucket {
       const absent = diagnose(error).fault === 'denied' && (await this.isUnlisted(key).catch(() => false));
       throw absent ? missingObject(`${this.url}/${key}`) : error;
     }
+  }
+
+  signUrl(key: string, expiresAt: number): Promise<SignedUrl> {
+    return this.signer.sign(key, expiresAt);
   }
 
   async page(Prefix: string, Delimiter?: '/', ContinuationToken?: string): Promise<Page> {

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { Refusal, StandInBucket, storedObject } from './objects.ts';
+import { requireSignature } from './signed-urls.ts';
 import { Uploads } from './uploads.ts';
 
 const rewriteStep = 8 * 2 ** 20;
@@ -76,6 +77,11 @@ export async function startGcs() {
 
   function route(request, url: URL) {
     const query = Object.fromEntries(url.searchParams);
+    if (query['X-Goog-Signature']) {
+      requireSignature(request, url);
+      const [, name, key] = /^\/([^/]+)\/(.+)$/.exec(url.pathname);
+      return download(bucket(name).find(decodeURIComponent(key), 'get'), request.headers);
+    }
     // With STORAGE_EMULATOR_HOST, the SDK leaves "/storage/v1" out.
     const line = `${request.method} ${url.pathname.replace(/^(\/upload)?\/storage\/v1/, '$1')}`;
     for (const [pattern, answer] of Object.entries(routes)) {
