@@ -54,7 +54,7 @@ export function refuseApiCall({ token }: Access, headers: IncomingHttpHeaders): 
   // A browser sends no Origin with the GET for an image or a script.
   if (/^(cross|same)-site$/.test(String(headers['sec-fetch-site'])))
     return forbidden("The console does not answer other sites' pages.");
-  const [, given = ''] = /^Bearer (.*)$/i.exec(headers.authorization ?? '') ?? [];
+  const given = bearerToken(headers);
   if (token === undefined || timingSafeEqual(digest(given), digest(token))) return undefined;
   const message = given ? "That is not the console's token." : 'This console needs its token.';
   return {
@@ -63,12 +63,17 @@ export function refuseApiCall({ token }: Access, headers: IncomingHttpHeaders): 
   };
 }
 
+/** Empty if there is none. */
+export function bearerToken({ authorization = '' }: IncomingHttpHeaders): string {
+  return /^Bearer (.*)$/i.exec(authorization)?.[1] ?? '';
+}
+
 function forbidden(message: string): Refusal {
   const hint = 'Open the address that Luge printed. Behind a proxy, give --public-url.';
   return { status: 403, error: { code: 'access-denied', message, hint } };
 }
 
-function isLoopback(host: string): boolean {
+export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
 }
 

@@ -1,24 +1,18 @@
 import { fastify, type FastifyInstance, type onRequestHookHandler } from 'fastify';
 import type { IncomingHttpHeaders } from 'node:http';
-import { isIPv6, type AddressInfo } from 'node:net';
 import { LugeClient } from '../client/luge-client.ts';
 import type { Session } from '../client/session.ts';
-import { LugeError, messageOf } from '../core/errors.ts';
 import { limits } from '../core/limits.ts';
 import { refuseApiCall, refuseStrangers, requireSafeAccess, type Access, type Refusal } from './access.ts';
 import { addApi, routes } from './api.ts';
 import { Catalogs } from './catalogs.ts';
+import { listen, type RunningServer } from './listen.ts';
 import { openApi } from './openapi.ts';
 import { addPages } from './pages.ts';
 
 export interface ConsoleOptions extends Partial<Access> {
   /** Without one it takes the usual port, or any if that is taken. */
   readonly port?: number;
-}
-
-export interface RunningConsole {
-  readonly url: string;
-  close(): Promise<void>;
 }
 
 const usualPort = 5843;
@@ -36,22 +30,13 @@ const safetyHeaders = {
 };
 
 /** Serves the console's pages, and under /api its API. */
-export async function startConsole(session: Session, options: ConsoleOptions): Promise<RunningConsole> {
+export async function startConsole(session: Session, options: ConsoleOptions): Promise<RunningServer> {
   const { host = '127.0.0.1', port, token, publicUrl } = options;
   requireSafeAccess({ host, token, publicUrl });
   const server = await createServer(session, { host, token, publicUrl });
-  try {
-    await server.listen({ host, port: port ?? usualPort }).catch((error: NodeJS.ErrnoException) => {
-      if (port !== undefined || error.code !== 'EADDRINUSE') throw error;
-      return server.listen({ host, port: 0 });
-    });
-  } catch (error) {
-    const message = `The console could not listen: ${messageOf(error)}.`;
-    throw new LugeError('usage', message, 'Give another --port or --host.');
-  }
-  const bound = server.server.address() as AddressInfo;
-  const url = publicUrl ?? `http://${isIPv6(host) ? `[${host}]` : host}:${bound.port}`;
-  return { url, close: () => server.close() };
+  const ports = port === undefined ? [usualPort, 0] : [port];
+  const url = await listen(server, host, ports, 'The console', 'Give another --port or --host.');
+  return { url: publicUrl ?? url, close: () => server.close() };
 }
 
 async function createServer(

@@ -4,13 +4,8 @@ import {
   type Logger as TemporalLogger,
   type LogLevel,
 } from '@temporalio/worker';
-import { destination, pino, type Level, type Logger } from 'pino';
+import type { Level, Logger } from 'pino';
 import { failureIn } from '../workflows/failures.ts';
-
-/** JSON lines on standard error, at LUGE_LOG_LEVEL or else at `level`. */
-export function createLogger(level: Level | 'silent'): Logger {
-  return pino({ level: process.env.LUGE_LOG_LEVEL ?? level }, destination({ fd: 2, sync: true }));
-}
 
 let isInstalled = false;
 

@@ -4,7 +4,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
-import { createLogger, installRuntime } from '../../src/worker/logging.ts';
+import { createLogger } from '../../src/system/logger.ts';
+import { installRuntime } from '../../src/worker/logging.ts';
 import * as workflows from '../../src/workflows/index.ts';
 import { fixtures, releases } from './fixtures.ts';
 

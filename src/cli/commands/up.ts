@@ -2,7 +2,7 @@ import { Session } from '../../client/session.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { startMonitor } from '../../server/monitor/monitor.ts';
 import type { ConsoleOptions } from '../../server/server.ts';
-import { createLogger } from '../../worker/logging.ts';
+import { createLogger } from '../../system/logger.ts';
 import { applyShares, type ApplyOptions } from '../apply-shares.ts';
 import { interrupted } from '../interruption.ts';
 import type { CommonOptions } from '../options.ts';
