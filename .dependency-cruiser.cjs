@@ -13,6 +13,7 @@ const layers = [
   'sync',
   'verify',
   'destinations',
+  'sharing',
   'retention',
   'trials',
   'activities',

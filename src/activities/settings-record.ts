@@ -6,18 +6,21 @@ import { deleteSettingsRecord, departuresFromRecord, writeSettingsRecord } from 
 import { tidyNotes } from '../retention/tidy-notes.ts';
 import type { Share } from '../settings/share.ts';
 import { trackedTables } from '../settings/shared-table.ts';
+import { recordOffer } from '../sharing/offer.ts';
 import { endTracking, tidyTracking } from '../sync/tracking/slot-upkeep.ts';
 import type { Activity, ActivityContext } from './wrapper.ts';
 
 export const recordSettings: Activity<{ share: Share }, void> = async ({ share }, context) => {
   const { connections } = context;
   await writeSettingsRecord(connections, share);
+  await recordOffer(connections, share);
   await tidyNotes(connections, share).catch(warnOfFailure(connections, share));
   await tidySlot(share, context);
 };
 
 export const forgetSettings: Activity<{ share: Share }, void> = async ({ share }, { connections, job }) => {
   const forget = async (): Promise<void> => {
+    await recordOffer(connections, { ...share, destinations: {} });
     await deleteSettingsRecord(connections, share);
     await tidyNotes(connections, { ...share, destinations: {} });
   };

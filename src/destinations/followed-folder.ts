@@ -31,7 +31,7 @@ export async function followedFolder(connections: Connections, table: SharedTabl
 export async function notesFolder(
   connections: Connections,
   { received, store, root }: Pick<SharedTable, 'received' | 'store' | 'root'>,
-  area: 'destinations' | 'columns' = 'destinations',
+  area: 'destinations' | 'columns' | 'sharing' = 'destinations',
 ): Promise<StorePath> {
   if (received) return new StorePath(new LocalStore(join(connections.directory, '.luge')), area);
   return new StorePath(await connections.open('store', store), root).at(logFolder, `.${area}`);
