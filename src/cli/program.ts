@@ -19,6 +19,12 @@ const list = (value: string, earlier: string[] = []): string[] => [
   ...value.split(',').map((name) => name.trim()),
 ];
 
+const sharingHelp = {
+  host: "the sharing server's address; any but loopback needs its public URL",
+  port: "the sharing server's port; by default 5844",
+  url: 'where recipients find the sharing server; LUGE_SHARING_URL by default',
+};
+
 export function createProgram(): Command {
   const program = new Command('luge')
     .description('Keeps copies of warehouse tables current, as versioned files and as tables with history.')
@@ -56,6 +62,10 @@ export function createProgram(): Command {
     .action(lazily(async () => (await import('./commands/check.ts')).check));
   serving('up', 'apply the file, and run Temporal, a worker and the console')
     .option(...force)
+    .option('--sharing', 'also serve Delta Sharing; each option below implies it')
+    .option('--sharing-host <address>', sharingHelp.host)
+    .option('--sharing-port <number>', sharingHelp.port, Number)
+    .option('--sharing-url <url>', sharingHelp.url)
     .action(lazily(async () => (await import('./commands/up.ts')).up));
   program
     .command('worker')
@@ -161,7 +171,38 @@ export function createProgram(): Command {
     .option('--dry-run', 'only check, and show what would be done')
     .action(lazily(async () => (await import('./commands/recovery.ts')).fold));
   addSchemaCommands(program.command('schemas').description('work with Iglu schemas and their tables'));
+  addSharingCommands(program.command('sharing').description('serve lake destinations by Delta Sharing'));
   return program;
+}
+
+function addSharingCommands(sharing: Command): void {
+  const destination = '-d, --destination <name>';
+  sharing
+    .command('profile <share>')
+    .description("make a token for a lake destination, and print the recipient's profile file")
+    .requiredOption(destination, 'the destination whose tables it reads')
+    .option('--expires <duration>', 'how long the token lasts', '90d')
+    .option('--public-url <url>', sharingHelp.url)
+    .action(lazily(async () => (await import('./commands/sharing/tokens.ts')).profile));
+  sharing
+    .command('tokens <share>')
+    .description("list a share's tokens")
+    .option('--json', 'print JSON')
+    .option(destination, "only this destination's")
+    .action(lazily(async () => (await import('./commands/sharing/tokens.ts')).list));
+  sharing
+    .command('revoke <share> [id]')
+    .description("end one token at once, or all of a destination's")
+    .option('--json', 'print JSON')
+    .option(destination, "all of this destination's")
+    .action(lazily(async () => (await import('./commands/sharing/tokens.ts')).revoke));
+  sharing
+    .command('serve')
+    .description('run the sharing server alone; needs no Temporal')
+    .option('--host <address>', sharingHelp.host)
+    .option('--port <number>', sharingHelp.port, Number)
+    .option('--public-url <url>', sharingHelp.url)
+    .action(lazily(async () => (await import('./commands/sharing/serve.ts')).serve));
 }
 
 function addSchemaCommands(schemas: Command): void {

@@ -18,7 +18,7 @@ export async function serveConsole(options: CommonOptions & ConsoleOptions): Pro
 /** Serves the console while `work` runs, and gives it the addresses to print. */
 export async function withConsole(
   session: Session,
-  options: ConsoleOptions,
+  options: ConsoleOptions & { readonly sharingUrl?: string },
   work: (addressLines: string[]) => Promise<void>,
 ): Promise<void> {
   const { startConsole } = await import('../../server/server.ts');
@@ -28,6 +28,7 @@ export async function withConsole(
   });
   const addresses = [
     ['Console', running.url],
+    ['Sharing', options.sharingUrl],
     ['Temporal', session.temporal.connectionOptions.address],
     ['Temporal UI', session.temporal.uiUrl],
   ];

@@ -1,5 +1,6 @@
 import { Session } from '../../client/session.ts';
 import { loadConfig } from '../../config/load-config.ts';
+import type { RunningServer } from '../../server/listen.ts';
 import { startMonitor } from '../../server/monitor/monitor.ts';
 import type { ConsoleOptions } from '../../server/server.ts';
 import { createLogger } from '../../system/logger.ts';
@@ -9,14 +10,33 @@ import type { CommonOptions } from '../options.ts';
 import { print } from '../output.ts';
 import { withConsole } from './console.ts';
 
-export function up(options: CommonOptions & ApplyOptions & ConsoleOptions): Promise<void> {
-  return keepWorking(options, (session, untilStopped) =>
-    withConsole(session, options, async (addresses) => {
-      await applyShares(session, session.config.shares, options);
-      print(...addresses, 'Luge is running. Ctrl-C stops it.');
-      await untilStopped();
-    }),
-  );
+interface UpOptions extends CommonOptions, ApplyOptions, ConsoleOptions {
+  readonly sharing?: boolean;
+  readonly sharingHost?: string;
+  readonly sharingPort?: number;
+  readonly sharingUrl?: string;
+}
+
+export async function up(options: UpOptions): Promise<void> {
+  const sharing = await sharingIfAsked(options);
+  try {
+    await keepWorking(options, (session, untilStopped) =>
+      withConsole(session, { ...options, sharingUrl: sharing?.url }, async (addresses) => {
+        await applyShares(session, session.config.shares, options);
+        print(...addresses, 'Luge is running. Ctrl-C stops it.');
+        await untilStopped();
+      }),
+    );
+  } finally {
+    await sharing?.close();
+  }
+}
+
+async function sharingIfAsked(options: UpOptions): Promise<RunningServer | undefined> {
+  const { config, sharing, sharingHost: host, sharingPort: port, sharingUrl: publicUrl } = options;
+  if ((sharing ?? host ?? port ?? publicUrl) === undefined) return undefined;
+  const { startSharing } = await import('../../server/sharing/server.ts');
+  return startSharing(config, { host, port, publicUrl }, createLogger('info'));
 }
 
 export function worker(options: CommonOptions): Promise<void> {
