@@ -78,6 +78,7 @@ export const singleTests = {
   'log/formats': ['is spelled as documented', 'files keep near the target size'],
   'retention/folder': ['finds each kind of harm', 'the window, in parquet', 'removes nothing by default'],
   'server/api': ["the console's API"],
+  'sharing/protocol': ["a token sees its own destination's tables"],
   'stores/azure': ['lets exactly one of many racing writers'],
   'stores/gcs': ['lets exactly one of many racing writers'],
   'stores/s3': ['lets exactly one of many racing writers'],

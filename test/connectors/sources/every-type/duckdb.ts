@@ -2,7 +2,7 @@ import { sorted } from '../../../support/test-share.ts';
 import { sharedInEveryFormat } from '../cursor-scenarios.ts';
 
 /** A type, a value of it, and what a reader without Luge sees. */
-const values = [
+export const values = [
   ['HUGEINT', `'-170141183460469231731687303715884105727'`, '-170141183460469231731687303715884105727'],
   ['UBIGINT', '18446744073709551615', '18446744073709551615'],
   ['UTINYINT', '255', '255'],
