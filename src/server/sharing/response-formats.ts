@@ -37,7 +37,7 @@ export function responseFormat(capabilities: string, position: LakePosition): Re
  * an instant would read its bounds in its own zone, and skip files that it needs, so those are left out.
  */
 function parquetFormat(position: LakePosition): ResponseFormat {
-  const metadata = deltaMetadata(position) as { schemaString: string };
+  const metadata = deltaMetadata(position);
   const schemaString = JSON.stringify(JSON.parse(metadata.schemaString), (key, value: unknown) =>
     key !== 'name' && value === 'timestamp_ntz' ? 'timestamp' : value,
   );

@@ -3,7 +3,10 @@ import type { ColumnType, Field } from '../../../core/column.ts';
 import type { LakePosition } from '../lake-version.ts';
 import { hasScalar } from '../schema.ts';
 
-export function deltaMetadata({ table, schema }: LakePosition): object {
+export function deltaMetadata({ table, schema }: LakePosition): {
+  schemaString: string;
+  [field: string]: unknown;
+} {
   return {
     id: table,
     format: { provider: 'parquet', options: {} },
