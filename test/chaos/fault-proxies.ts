@@ -7,7 +7,7 @@ import { buffer } from 'node:stream/consumers';
 import { startProxy } from '../stores/proxy.ts';
 
 /** "read" is any look at the share's log or files, which probes and all the other steps make. */
-export const steps = ['extract', 'commit', 'publish', 'relay', 'load', 'migrate', 'read'] as const;
+export const steps = ['extract', 'commit', 'publish', 'relay', 'lake', 'load', 'migrate', 'read'] as const;
 
 export interface Moment {
   readonly step: (typeof steps)[number];
@@ -30,6 +30,7 @@ afterAll(() => servers.forEach((server) => server.close()));
 
 /** The first that matches counts. Any other bucket than "out" is a recipient's. */
 const s3Steps = [
+  [/^(PUT|POST|DELETE) \/lake\b/, 'lake'],
   [/^\w+ \/(?!out\b)|\.destinations\//, 'relay'],
   [/^(GET|HEAD) /, 'read'],
   [/^PUT .*\/(staging|windows|\.backlog\/\w+\/keys)\//, 'extract'],

@@ -6,7 +6,7 @@ import { diskIsFull } from './small-disk.ts';
 /** A little over the heartbeat timeout, so that Temporal has given the work to another worker. */
 const pastTimeout = 17_000;
 
-const s3Steps = ['extract', 'commit', 'publish', 'relay'];
+const s3Steps = ['extract', 'commit', 'publish', 'relay', 'lake'];
 const postgresSteps = ['extract', 'load', 'migrate', 'extract', 'load'];
 const onS3 = (moment: Moment) => moment.via === 's3';
 const onPostgres = (moment: Moment) => moment.via === 'postgres';
