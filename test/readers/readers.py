@@ -1,10 +1,10 @@
-"""Other people's readers, in one process, so that Spark starts once. It answers a line of JSON with a line of JSON."""
-import functools, gzip, json, os, sys, traceback
+"""Other people's readers, in one process, so that Spark starts once."""
+import functools, gzip, json
 import duckdb, pandas as pd, polars as pl, pyarrow as pa, pyarrow.csv, pyarrow.json, pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
-sys.path.append(os.path.join(os.path.dirname(__file__), "..", "support"))
+from answer import answer
 from recipient import from_parquet, newest_version, spelled
 
 
@@ -127,13 +127,4 @@ def sql(statements, database=":memory:"):
         return connection.execute(statements).to_arrow_table().to_pylist()
 
 
-# Spark's JVM writes to standard output too.
-answers = os.fdopen(os.dup(1), "w")
-os.dup2(2, 1)
-for line in sys.stdin:
-    name, *arguments = json.loads(line)
-    try:
-        answer = {"result": {"read": read, "python": python, "sql": sql}[name](*arguments)}
-    except Exception:
-        answer = {"error": traceback.format_exc()[-3000:]}
-    print(json.dumps(answer, default=str), file=answers, flush=True)
+answer(read, python, sql)
