@@ -5,10 +5,10 @@ import type { LeafStatistics } from '../../engine/write-parquet.ts';
 import type { ColumnBounds, LakeFile } from './lake-version.ts';
 import type { LakeField } from './schema.ts';
 
-type Statistics = ReadonlyMap<string, LeafStatistics>;
+export type Statistics = ReadonlyMap<string, LeafStatistics>;
 
 /** Longer text is cut to this many characters. */
-const longestText = 64;
+export const longestText = 64;
 
 export function boundsOf(fields: readonly LakeField[], statistics: Statistics): LakeFile['bounds'] {
   const entries = fields.flatMap(({ id, name, type, children }) => {

@@ -14,6 +14,7 @@ import { sha256 } from '../../stores/hash-file.ts';
 import { boundsOf, withOddTimes } from './bounds.ts';
 import { deltaStats } from './delta/stats.ts';
 import { addedFolder, type LakeFile } from './lake-version.ts';
+import { withAllBounds } from './missing-statistics.ts';
 import { fieldIds, type LakeSchema } from './schema.ts';
 
 /** Gives their local paths. Throws `delivery-damaged` for one that is not as it was written. */
@@ -47,9 +48,9 @@ export class NewFiles {
   /** Throws a `MisfitError` that names the columns which must go as text. */
   async write(engine: Engine, rows: string, { fields }: LakeSchema, fileBytes: number): Promise<void> {
     const query = `SELECT ${castList(fields)} FROM (${rows})`;
-    const written = (
-      await writeParquetWith(engine, query, fileBytes, [`FIELD_IDS ${fieldIds(fields)}`])
-    ).filter((file) => file.rows > 0);
+    const parts = await writeParquetWith(engine, query, fileBytes, [`FIELD_IDS ${fieldIds(fields)}`]);
+    const filled = parts.filter((file) => file.rows > 0);
+    const written = await mapConcurrently(filled, 1, (file) => withAllBounds(engine, file, fields));
     const odd = new Set(written.flatMap(({ statistics }) => withOddTimes(fields, statistics)));
     if (odd.size > 0) {
       const holds = 'a date or time that is infinite, or outside the years 1 to 9999';
