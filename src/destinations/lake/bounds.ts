@@ -60,10 +60,11 @@ function columnBounds(type: ColumnType, { min, max, null_count, nan_count }: Lea
 function textAbove(text: string): string | undefined {
   const characters = [...text];
   if (characters.length <= longestText) return text;
-  // Only below the surrogates is the next character one that UTF-8 and UTF-16 both put next.
+  // After these, UTF-8 and UTF-16 do not put the same character next.
+  const ends = [0xd7ff, 0xffff, 0x10ffff];
   const last = characters
     .slice(0, longestText)
-    .findLastIndex((character) => character.codePointAt(0)! < 0xd7ff);
+    .findLastIndex((character) => !ends.includes(character.codePointAt(0)!));
   return last < 0
     ? undefined
     : characters.slice(0, last).join('') + String.fromCodePoint(characters[last]!.codePointAt(0)! + 1);

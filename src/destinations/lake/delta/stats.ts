@@ -6,35 +6,55 @@ import type { LakeField } from '../schema.ts';
 
 type Side = 'min' | 'max';
 
+/** Delta's readers skip no file by a column of these types. */
+const unordered = ['boolean', 'binary'];
+
+/**
+ * `deltalake` takes a missing bound for NULL, and then finds none of the file's rows through a filter on that column.
+ * So a file has bounds for every column that has a value, or else for none.
+ */
 export function deltaStats(fields: readonly LakeField[], rows: number, bounds: LakeFile['bounds']): string {
-  const columns = fields.flatMap(({ id, name, type }) => {
-    const own = bounds[id];
-    if (!own) return [];
-    const [min, max] = (['min', 'max'] as const).map((side) =>
-      own[side] === undefined ? undefined : boundJson(own[side], type, side),
-    );
-    return { name, nulls: String(own.nulls), ...(min !== undefined && max !== undefined && { min, max }) };
-  });
-  const object = (part: Side | 'nulls'): string =>
-    `{${columns.flatMap((column) => (column[part] === undefined ? [] : `${JSON.stringify(column.name)}:${column[part]}`)).join()}}`;
-  return `{"numRecords":${rows},"minValues":${object('min')},"maxValues":${object('max')},"nullCount":${object('nulls')}}`;
+  const columns = fields.flatMap(({ id, name, type }) => (bounds[id] ? { name, type, ...bounds[id] } : []));
+  const ordered = columns.filter(({ type, nulls }) => nulls < rows && !unordered.includes(type.kind));
+  const [minValues, maxValues] = (['min', 'max'] as const).map((side) =>
+    objectJson(
+      ordered.map(({ name, type, [side]: text }) => [
+        name,
+        text === undefined ? text : boundJson(text, type, side),
+      ]),
+    ),
+  );
+  return objectJson(
+    Object.entries({
+      numRecords: String(rows),
+      ...(minValues && maxValues && { minValues, maxValues }),
+      nullCount: objectJson(columns.map(({ name, nulls }) => [name, String(nulls)])),
+    }),
+  )!;
+}
+
+/** Undefined if one of the values is. */
+function objectJson(entries: readonly (readonly [string, string | undefined])[]): string | undefined {
+  if (entries.some(([, json]) => json === undefined)) return undefined;
+  return `{${entries.map(([name, json]) => `${JSON.stringify(name)}:${json}`).join()}}`;
 }
 
 function boundJson(text: string, type: ColumnType, side: Side): string | undefined {
   switch (type.kind) {
     case 'integer':
-      return text;
+      // The SQL of `deltalake` fails on a table whose bounds span all 64 bits.
+      return BigInt(text) === -(2n ** 63n) ? undefined : text;
     case 'decimal':
       return text.replace(/^(-?)\./, '$10.');
     case 'float': {
       const value = floatOf(text, type.bits, side);
-      return Object.is(value, -0) ? '-0.0' : Number.isFinite(value) ? String(value) : undefined;
+      return Object.is(value, -0) ? '-0.0' : Number.isFinite(value) ? String(value) : `"${value}"`;
     }
     case 'text':
     case 'date':
       return JSON.stringify(text);
     case 'timestamp':
-      return inMilliseconds(text, side)?.replace('Z', '');
+      return inMilliseconds(text, side).replace('Z', '');
     case 'timestamptz':
       return inMilliseconds(text, side);
     default:
@@ -42,10 +62,10 @@ function boundJson(text: string, type: ColumnType, side: Side): string | undefin
   }
 }
 
-/** Delta has these in milliseconds, so each is rounded outwards. */
-function inMilliseconds(text: string, side: Side): string | undefined {
+/** Delta has these in milliseconds, so each is rounded outwards, but not into the year 10000. */
+function inMilliseconds(text: string, side: Side): string {
   const microseconds = microsecondsOf(text) + (side === 'max' ? 999n : 0n);
   const floored = (microseconds - (((microseconds % 1000n) + 1000n) % 1000n)) / 1000n;
   const time = new Date(Number(floored)).toISOString();
-  return time.startsWith('+') ? undefined : `"${time}"`;
+  return time.startsWith('+') ? '"9999-12-31T23:59:59.999999Z"' : `"${time}"`;
 }
