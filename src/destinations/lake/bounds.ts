@@ -13,7 +13,10 @@ export const longestText = 64;
 export function boundsOf(fields: readonly LakeField[], statistics: Statistics): LakeFile['bounds'] {
   const entries = fields.flatMap(({ id, name, type, children }) => {
     const found = statistics.get(identifier(name));
-    return children || found?.null_count === undefined ? [] : [[id, columnBounds(type, found)] as const];
+    if (children) return [];
+    // A column with no entry is taken for one that the file lacks.
+    if (found?.null_count === undefined) throw new Error(`DuckDB counted no NULLs of the column "${name}".`);
+    return [[id, columnBounds(type, found)] as const];
   });
   return Object.fromEntries(entries);
 }

@@ -8,6 +8,7 @@ import type { NewFiles } from './data-files.ts';
 import { checkpointEvery, lastCheckpoint, writeCheckpoint } from './delta/checkpoints.ts';
 import { createCommit, filesDigest, findCommit } from './delta/commits.ts';
 import { hasLocalTimes } from './delta/schema.ts';
+import { recountedFor } from './delta/stats.ts';
 import { filesAfter } from './delta/versions.ts';
 import { deleteExpired, keptAfter } from './expiry.ts';
 import { readHint, requireNoOtherWriter, writeHint, writeIceberg } from './iceberg/metadata.ts';
@@ -49,7 +50,9 @@ export async function commitVersion(
     const kept = after
       ? await keptAfter(root, after, keepMs, at, job)
       : { keptFrom: version, expires: version > 0 || undefined };
-    const files = filesAfter(after?.files ?? [], [{ added, removed }]);
+    const staying = filesAfter(after?.files ?? [], [{ added: [], removed, recounted: [] }]);
+    const recounted = recountedFor(content.schema.fields, staying);
+    const files = filesAfter(staying, [{ added, removed: [], recounted }]);
     const position = {
       ...content,
       ...kept,
@@ -62,7 +65,7 @@ export async function commitVersion(
       files: filesDigest(files),
     };
     job.signal.throwIfAborted();
-    return { version, position, added, removed, files };
+    return { version, position, added, removed, recounted, files };
   };
   const next = await prepare().catch(async (error: unknown) => {
     await into.abandon().catch(() => {});

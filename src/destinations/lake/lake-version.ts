@@ -84,6 +84,8 @@ export interface LakeCommit {
   readonly position: LakePosition;
   readonly added: readonly LakeFile[];
   readonly removed: readonly RemovedFile[];
+  /** Files that stay, with statistics for the columns that this version adds. */
+  readonly recounted: readonly LakeFile[];
 }
 
 export interface LakeVersion extends LakeCommit {

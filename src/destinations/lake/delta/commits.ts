@@ -3,7 +3,14 @@ import { LugeError } from '../../../core/errors.ts';
 import { digest } from '../../../log/digest.ts';
 import { deltaLogFolder } from '../../../log/layout.ts';
 import type { StorePath } from '../../../log/store-path.ts';
-import type { LakeCommit, LakeFile, LakePosition, Operation, RemovedFile } from '../lake-version.ts';
+import {
+  versionThatAdded,
+  type LakeCommit,
+  type LakeFile,
+  type LakePosition,
+  type Operation,
+  type RemovedFile,
+} from '../lake-version.ts';
 import { lakeDamage, otherWriter } from '../refusals.ts';
 import { deltaMetadata, deltaProtocol } from './schema.ts';
 
@@ -48,7 +55,7 @@ export async function createCommit(
   commit: LakeCommit,
   isRedefined: boolean,
 ): Promise<boolean> {
-  const { version, position, added, removed } = commit;
+  const { version, position, added, removed, recounted } = commit;
   const { at, operation } = position;
   const dataChange = operation !== 'join';
   const lines = [
@@ -66,6 +73,7 @@ export async function createCommit(
         stats: `{"numRecords":${rows}}`,
       },
     })),
+    ...recounted.map((file) => ({ add: addAction(file, at, false) })),
     ...added.map((file) => ({ add: addAction(file, at, dataChange) })),
   ].map((action) => JSON.stringify(action));
   const luge = { format: lakeFormat, position, checksum: digest([version, position, lines]) };
@@ -93,10 +101,12 @@ export async function findCommit(root: StorePath, version: number): Promise<Lake
     );
   if (luge.checksum !== digest([version, luge.position, lines.slice(1)]))
     throw lakeDamage(`${place.url} has been altered.`);
+  const files = actions.flatMap(({ add }) => (add ? fileOf(add) : []));
   return {
     version,
     position: luge.position,
-    added: actions.flatMap(({ add }) => (add ? fileOf(add) : [])),
+    added: files.filter(({ path }) => versionThatAdded(path) === version),
+    recounted: files.filter(({ path }) => versionThatAdded(path) < version),
     removed: actions.flatMap(({ remove }) => (remove ? removedFile(remove) : [])),
   };
 }

@@ -33,6 +33,19 @@ export function deltaStats(fields: readonly LakeField[], rows: number, bounds: L
   )!;
 }
 
+/** Those of the files that lack a column, each with it counted as all NULL. `deltalake` would miss those NULLs otherwise. */
+export function recountedFor(fields: readonly LakeField[], files: readonly LakeFile[]): LakeFile[] {
+  return files.flatMap((file) => {
+    const lacking = fields.filter(({ id, children }) => !children && !file.bounds[id]);
+    if (lacking.length === 0) return [];
+    const bounds = {
+      ...file.bounds,
+      ...Object.fromEntries(lacking.map(({ id }) => [id, { nulls: file.rows }])),
+    };
+    return { ...file, bounds, stats: deltaStats(fields, file.rows, bounds) };
+  });
+}
+
 /** Undefined if one of the values is. */
 function objectJson(entries: readonly (readonly [string, string | undefined])[]): string | undefined {
   if (entries.some(([, json]) => json === undefined)) return undefined;

@@ -10,10 +10,13 @@ import { filesDigest, findCommit, logFile } from './commits.ts';
 
 export function filesAfter(
   before: readonly LakeFile[],
-  commits: readonly Pick<LakeCommit, 'added' | 'removed'>[],
+  commits: readonly Pick<LakeCommit, 'added' | 'removed' | 'recounted'>[],
 ): LakeFile[] {
   const removed = new Set(commits.flatMap((commit) => commit.removed.map(({ path }) => path)));
-  return [...before, ...commits.flatMap(({ added }) => added)].filter(({ path }) => !removed.has(path));
+  const files = [...before, ...commits.flatMap(({ added, recounted }) => [...added, ...recounted])];
+  return [...new Map(files.map((file) => [file.path, file])).values()].filter(
+    ({ path }) => !removed.has(path),
+  );
 }
 
 /**
