@@ -107,8 +107,9 @@ export function manifestFile(
     content: 'data',
   };
   return avroFile(entrySchema, metadata, [
-    ...files.map((file) => entry(file, false)),
-    ...removed.map((file) => entry(file, true)),
+    // The bytes must be the same whether the version was just made or was read from the log, as two may publish it.
+    ...files.toSorted((a, b) => (a.path < b.path ? -1 : 1)).map((file) => entry(file, false)),
+    ...removed.map(({ path, bytes, rows }) => entry({ path, bytes, rows }, true)),
   ]);
 }
 
