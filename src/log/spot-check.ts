@@ -39,10 +39,14 @@ export async function seemsDamaged(folder: TableFolder, head: LogHead, among: nu
   return isSpotCheckDue(folder, among) && (await damageFrom(spotCheck(folder, head))) !== undefined;
 }
 
-/** Whether this tick is one that checks an idle table. */
-export function isSpotCheckDue({ files }: Pick<TableFolder, 'files'>, among: number): boolean {
+/** Whether this tick is one that checks an idle table. A check that `isLong` rests as one in a bucket does. */
+export function isSpotCheckDue(
+  { files }: Pick<TableFolder, 'files'>,
+  among: number,
+  isLong = false,
+): boolean {
   if (randomInt(among) >= checkedEachTick) return false;
-  if (files.store.isLocal) return true;
+  if (files.store.isLocal && !isLong) return true;
   if (Date.now() < (checkedAt.get(files.url) ?? 0) + bucketRestMs) return false;
   checkedAt.set(files.url, Date.now());
   return true;

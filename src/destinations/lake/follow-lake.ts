@@ -6,10 +6,9 @@ import { withJob } from '../../engine/scratch.ts';
 import type { Manifest } from '../../log/manifest.ts';
 import { tooManyConflicts } from '../../log/ownership.ts';
 import { lastComplete } from '../../log/read/last-complete.ts';
-import { isSpotCheckDue } from '../../log/spot-check.ts';
 import { otherOrigin } from '../origin.ts';
 import { commitVersion, publish } from './commit.ts';
-import { faultsIn, latestVersion } from './damage.ts';
+import { faultsIn, isCheckDue, latestVersion } from './damage.ts';
 import { isExpiryDue } from './expiry.ts';
 import { requireNoOtherWriter } from './iceberg/metadata.ts';
 import { readLakeHead } from './lake-head.ts';
@@ -70,7 +69,7 @@ export async function openLake(lake: LakeTable, job: Job, mayCheck: boolean): Pr
   ]);
   if (after && !head.isPublished) await publish(root, after, job);
   const [found] =
-    after && mayCheck && (isSuspect || isSpotCheckDue({ files: root }, 1)) ? await faultsIn(root, after) : [];
+    after && mayCheck && (isSuspect || isCheckDue(root, after, 1)) ? await faultsIn(root, after) : [];
   return { next, after, before: last.position, followed, fault: fault ?? found };
 }
 

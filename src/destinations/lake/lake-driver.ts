@@ -5,14 +5,13 @@ import type { Job } from '../../core/job.ts';
 import { Engine } from '../../engine/engine.ts';
 import { tooManyConflicts } from '../../log/ownership.ts';
 import { lastComplete } from '../../log/read/last-complete.ts';
-import { isSpotCheckDue } from '../../log/spot-check.ts';
 import { destinationRoot } from '../../settings/shared-table.ts';
 import { findDelivery } from '../delivery-digest.ts';
 import { behindUnlessPassing, type DestinationDriver } from '../destination-driver.ts';
 import { deleteOutdatedKeys } from '../filter/key-lists.ts';
 import { otherOrigin } from '../origin.ts';
 import { commitVersion } from './commit.ts';
-import { faultsIn, latestVersion } from './damage.ts';
+import { faultsIn, isCheckDue, latestVersion } from './damage.ts';
 import { isExpiryDue } from './expiry.ts';
 import { followLake, openLake } from './follow-lake.ts';
 import { requireNoOtherWriter } from './iceberg/metadata.ts';
@@ -89,7 +88,7 @@ async function hasWork(lake: LakeTable, among: number, job: Job): Promise<boolea
   if (!isCurrent(lake, position, bookmark.followed, head) || isExpiryDue(position, lake.keepMs, Date.now()))
     return true;
   await requireNoOtherWriter(root, found.next);
-  if (!isSpotCheckDue({ files: root }, among)) return false;
+  if (!isCheckDue(root, found.last!, among)) return false;
 
   const { version } = await latestVersion(root, found, job);
   const faults =
