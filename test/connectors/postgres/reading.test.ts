@@ -312,7 +312,7 @@ describe('resources', () => {
     const script = `
       const { PostgresSource } = await import('./src/connectors/postgres/source/postgres-source.ts');
       const source = new PostgresSource({ url: process.argv[1], maxConnections: 4 }, 'shop');
-      const plan = { settings: {}, key: [], cursor: [], table: (await source.catalog(['t']))[0] };
+      const plan = { settings: { method: 'full' }, key: [], cursor: [], table: (await source.catalog(['t']))[0] };
       const job = { signal: new AbortController().signal, report() {}, scratch: process.argv[2] };
       const { parts } = await source.extract({ plan, rows: { kind: 'all' }, partBytes: 1e9 }, job);
       for await (const { rows } of parts) console.log(rows);`;
