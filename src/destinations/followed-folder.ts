@@ -7,7 +7,7 @@ import { readHead } from '../log/read-log.ts';
 import { matchTable } from '../log/read/read-table.ts';
 import { StorePath } from '../log/store-path.ts';
 import { openTableFolder, type TableFolder } from '../log/table-folder.ts';
-import type { SharedTable } from '../settings/shared-table.ts';
+import type { Destination, SharedTable } from '../settings/shared-table.ts';
 import { LocalStore } from '../stores/local/local-store.ts';
 
 /** The folder that a table's destinations follow. One that was received must be there, and have a log. */
@@ -25,6 +25,16 @@ export async function followedFolder(connections: Connections, table: SharedTabl
     `${matched.files.url} has no log at ${matched.log.url}, so there is no telling what has been loaded.`,
     'Ask the sender for the "_luge" folder, or for access to it. "luge read" works without one.',
   );
+}
+
+/** Whether a destination's folder is the one that it follows. One bucket's URL may also be another server's. */
+export function isOwnFolder(theirs: StorePath, { files }: TableFolder): boolean {
+  return theirs.url === files.url && (theirs.store === files.store || theirs.store.isLocal === true);
+}
+
+export function ownFolder({ url }: StorePath, destination: Destination): LugeError {
+  const message = `${url} is the share's own folder, and cannot also be destination "${destination.name}".`;
+  return new LugeError('not-ours', message, 'Give the destination another "connection" or "prefix".');
 }
 
 /** Where a share keeps notes that its destinations must not see: in its store, or on the worker if it only receives. */

@@ -15,7 +15,7 @@ import { fileFormat, type FormatSettings } from '../../settings/format.ts';
 import { destinationRoot, type Destination, type SharedTable } from '../../settings/shared-table.ts';
 import type { AskDestination } from '../filter/column-guard.ts';
 import { DestinationFilter } from '../filter/destination-filter.ts';
-import { followedFolder, notesFolder } from '../followed-folder.ts';
+import { followedFolder, isOwnFolder, notesFolder, ownFolder } from '../followed-folder.ts';
 import { originOf } from '../origin.ts';
 import { findDelivery } from '../delivery-digest.ts';
 
@@ -103,10 +103,8 @@ export class Recipient {
   requireOurs(last: Manifest | undefined, head: Manifest | undefined): void {
     const { table, destination } = this.filter;
     const { files, writeOnly } = this.folder;
-    if ((last && last.log === head?.log) || (writeOnly && files.url === this.source.files.url)) {
-      const message = `${files.url} is the share's own folder, and cannot also be destination "${destination.name}".`;
-      throw new LugeError('not-ours', message, 'Give the destination another "connection" or "prefix".');
-    }
+    const seemsOwn = (last && last.log === head?.log) || (writeOnly && files.url === this.source.files.url);
+    if (seemsOwn || isOwnFolder(files, this.source)) throw ownFolder(files, destination);
     const version = last?.version?.number ?? 0;
     if (!last || destination.adopt === version) return;
     requireOwner(this.folder, last, table.share);

@@ -10,7 +10,7 @@ import { deliveredName, lakeFormatOf } from '../../settings/destination.ts';
 import { destinationRoot, type Destination, type SharedTable } from '../../settings/shared-table.ts';
 import { deliveryDigest, findDelivery } from '../delivery-digest.ts';
 import { DestinationFilter } from '../filter/destination-filter.ts';
-import { followedFolder, recipientId } from '../followed-folder.ts';
+import { followedFolder, isOwnFolder, ownFolder, recipientId } from '../followed-folder.ts';
 import { originOf } from '../origin.ts';
 import { readLakeHead } from './lake-head.ts';
 import type { LakeContent, LakePosition } from './lake-version.ts';
@@ -64,13 +64,15 @@ export class LakeTable {
   ): Promise<LakeTable> {
     const root = await lakeRoot(connections, table, destination);
     requirePlainPath(root);
+    const source = await followedFolder(connections, table);
+    if (isOwnFolder(root, source)) throw ownFolder(root, destination);
     const filter = await DestinationFilter.open(connections, table, destination, async (folder, head) => {
       const position = (await readLakeHead(root)).last?.position;
       const from =
         position && head && (await findDelivery(folder, head, position.followed).catch(unlessDamaged));
       return position && { columns: position.columns, from };
     });
-    return new LakeTable(connections, filter, await followedFolder(connections, table), root);
+    return new LakeTable(connections, filter, source, root);
   }
 
   get fileBytes(): number {

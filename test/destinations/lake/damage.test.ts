@@ -116,6 +116,19 @@ describe('Luge refuses, and leaves as it is,', () => {
     expect(await it.read()).toEqual(await it.inSource());
   });
 
+  test.each([{ type: 'lake' }, undefined])(
+    "the share's own folder as a destination of format %j, even before its first delivery",
+    async (format) => {
+      const it = await sharingLake(orders);
+      it.acme.configure({ prefix: 'new' });
+      it.set({ lake: { connection: 'out', prefix: 'new', format } });
+      const refusal = { message: expect.stringContaining("is the share's own folder") };
+      expect(await it.lake.check()).toContainEqual(expect.objectContaining({ level: 'error', ...refusal }));
+      await it.acme.sync();
+      await expect(it.lake.follow()).rejects.toMatchObject(refusal);
+    },
+  );
+
   test.each(['a#1', 'p%20q', 'a:b', '[x]'])('the path %s, which readers would misread', async (as) => {
     const it = await sharingLake(orders, byDiff, { tables: { t: { as } } });
     await expect(it.lake.follow()).rejects.toMatchObject({ hint: expect.stringContaining('"as"') });
