@@ -36,9 +36,10 @@ export function isCurrent(
 
 /** Whether two differ in nothing but the delivery that they have reached. */
 export function hasSameForm(
-  ...sides: Pick<LakePosition, 'settings' | 'source' | 'accepted' | 'key' | 'columns'>[]
+  ...sides: Pick<LakePosition, 'share' | 'settings' | 'source' | 'accepted' | 'key' | 'columns'>[]
 ): boolean {
-  const [a, b] = sides.map(({ settings, source, accepted, key, columns }) => ({
+  const [a, b] = sides.map(({ share, settings, source, accepted, key, columns }) => ({
+    share,
     settings,
     source,
     accepted,

@@ -116,6 +116,21 @@ describe('Luge refuses, and leaves as it is,', () => {
     expect(await it.read()).toEqual(await it.inSource());
   });
 
+  test("another share's table, unless it is told that this one was renamed, also with no new rows", async () => {
+    const it = await sharingLake(orders);
+    const { lake } = it.acme.share.destinations;
+    const receiveAs = (name, more = {}) => {
+      const received = { source: 'out', store: undefined, prefix: 'acme', tables: { t: {} } };
+      it.acme.configure({ name, ...received, destinations: { lake: { ...lake, ...more } } });
+      return it.lake.follow();
+    };
+    await receiveAs('old');
+    await expect(receiveAs('new')).rejects.toMatchObject({ code: 'not-ours' });
+    await receiveAs('new', { adopt: true });
+    await receiveAs('new');
+    expect(await it.read()).toEqual(await it.inSource());
+  });
+
   test.each([{ type: 'lake' }, undefined])(
     "the share's own folder as a destination of format %j, even before its first delivery",
     async (format) => {
