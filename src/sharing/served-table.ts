@@ -1,4 +1,3 @@
-import { isLugeError } from '../core/errors.ts';
 import { missingParts } from '../destinations/filter/known-columns.ts';
 import { findCommit, logFile } from '../destinations/lake/delta/commits.ts';
 import { versionAt } from '../destinations/lake/delta/versions.ts';
@@ -23,16 +22,14 @@ export class ServedTable {
     private readonly holdsColumns: boolean,
   ) {}
 
-  /** Undefined until it is first written, and where its folder is not this destination's. */
+  /** Undefined until it is first written, and where Luge wrote its folder for another destination. */
   static async open(
     { connections, destination }: Recipient,
     table: OfferedTable,
   ): Promise<ServedTable | undefined> {
     const root = await lakeRoot(connections, table, destination);
-    const head = await readLakeHead(root).catch((error: unknown) => {
-      if (!isLugeError(error, 'not-ours')) throw error;
-    });
-    if (!head?.last || !isWrittenFor(head.last.position, table, destination)) return undefined;
+    const head = await readLakeHead(root);
+    if (!head.last || !isWrittenFor(head.last.position, table, destination)) return undefined;
     // What is left of the log would pass old rows off as the latest.
     if (head.fault) throw lakeDamage(head.fault);
     return new ServedTable(root, head.last, newColumnRule(destination, table.name) !== undefined);

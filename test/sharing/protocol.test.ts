@@ -220,3 +220,11 @@ test('a damaged log is an error that names nothing, and never gives older rows',
     expect.stringContaining(`${last} has been altered`),
   ]);
 });
+
+test('a table that another writer has changed stays listed, and fails with its cause in the log', async () => {
+  const s = await appended(1);
+  const next = join(s.to('globex').root, 'orders/_delta_log/00000000000000000001.json');
+  writeFileSync(next, '{"commitInfo":{"operation":"VACUUM START"}}');
+  expect([(await s.query()).status, await s.tables()]).toEqual([500, ['orders']]);
+  expect(s.logged.find((line) => line.status === 500).cause).toContain('another writer');
+});

@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { mapConcurrently } from '../../core/concurrency.ts';
+import { isLugeError } from '../../core/errors.ts';
 import { unlessDamaged } from '../../log/damage.ts';
 import { offeredTables, servedName } from '../../sharing/offer.ts';
 import { ServedTable } from '../../sharing/served-table.ts';
@@ -24,9 +25,12 @@ export function addListRoutes(api: FastifyInstance, gate: Gate): void {
     const recipient = gate.recipientOf(request);
     const offered = await offeredTables(recipient);
     const { items, nextPageToken } = pageOf(request, offered, (table) => table.servedName);
-    // A damaged table stays listed, so that it fails when it is read and is not just missed.
+    // One that is damaged or that another writer has changed stays listed, so that it fails when read and is not missed.
     const isThere = await mapConcurrently(items, 16, (table) =>
-      ServedTable.open(recipient, table).then(Boolean, (error: unknown) => unlessDamaged(error) ?? true),
+      ServedTable.open(recipient, table).then(
+        Boolean,
+        (error: unknown) => isLugeError(error, 'not-ours') || (unlessDamaged(error) ?? true),
+      ),
     );
     return {
       items: items
