@@ -1,6 +1,6 @@
 // A lake table as its recipient has it, with no share at hand.
 import { mapConcurrently } from '../../core/concurrency.ts';
-import { LugeError } from '../../core/errors.ts';
+import { isLugeError, LugeError } from '../../core/errors.ts';
 import type { Job } from '../../core/job.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { castList, sqlType } from '../../engine/sql.ts';
@@ -42,8 +42,21 @@ export async function readLake(engine: Engine, root: StorePath, at?: number): Pr
   };
 }
 
-/** Checks the latest version in both formats, and the checksum of each of its files. */
-export async function checkLake(root: StorePath, job: Job): Promise<FolderCheck> {
+/** Checks the latest version in both formats, and the checksum of each of its files. Another writer's change is a fault. */
+export function checkLake(root: StorePath, job: Job): Promise<FolderCheck> {
+  return checkOwnLake(root, job).catch((error: unknown) => {
+    if (!isLugeError(error, 'not-ours')) throw error;
+    return {
+      entries: 0,
+      files: 0,
+      bytes: 0,
+      faults: [{ kind: 'altered', message: error.message }],
+      notes: [],
+    };
+  });
+}
+
+async function checkOwnLake(root: StorePath, job: Job): Promise<FolderCheck> {
   const head = await readLakeHead(root);
   await requireNoOtherWriter(root, head.next);
   const { version, fault } = await latestVersion(root, head, job);

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { duckdbFile } from '../../support/duckdb.ts';
@@ -33,6 +33,18 @@ test('init --lake delivers a lake table, which is read now and as it was', async
   expect(await luge.run('read', root, 'orders', '--at', '2020-01-01')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('keeps no version of that time'),
+  });
+});
+
+test('verify names a table that another writer has changed, and checks the others', async () => {
+  const { luge } = await started();
+  await luge.luge('sync');
+  const table = (name) => join(luge.directory, root, name);
+  cpSync(table('orders'), table('changed'), { recursive: true });
+  writeFileSync(table('changed/_delta_log/00000000000000000001.json'), '{"commitInfo":{}}');
+  expect(await luge.run('verify', root)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/changed +1 fault.*orders +intact.*another writer/s),
   });
 });
 
