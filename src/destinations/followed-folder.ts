@@ -3,6 +3,7 @@ import type { Connections } from '../connectors/connections.ts';
 import { LugeError } from '../core/errors.ts';
 import { digest } from '../log/digest.ts';
 import { logFolder } from '../log/layout.ts';
+import { isLakeTable } from '../log/ownership.ts';
 import { readHead } from '../log/read-log.ts';
 import { matchTable } from '../log/read/read-table.ts';
 import { StorePath } from '../log/store-path.ts';
@@ -20,6 +21,12 @@ export async function followedFolder(connections: Connections, table: SharedTabl
     folder: await matchTable(root, table.folder),
   });
   if ((await readHead(matched)).last) return matched;
+  if (await isLakeTable(matched.files))
+    throw new LugeError(
+      'unsupported',
+      `${matched.files.url} is a lake table, and only a delivery folder can be a source.`,
+      'Open it as Delta Lake or Iceberg, or ask the sender for a destination in Parquet.',
+    );
   throw new LugeError(
     'not-found',
     `${matched.files.url} has no log at ${matched.log.url}, so there is no telling what has been loaded.`,

@@ -15,7 +15,11 @@ const ownOptions = { delimiter: 'csv', escape: 'csv', types: 'parquet' } as cons
 
 export const formatSettings = z
   .strictObject({
-    type: z.enum(['parquet', 'csv', 'json']).default('parquet'),
+    type: z
+      .enum(['parquet', 'csv', 'json'], {
+        error: ({ input }) => (input === 'lake' ? 'can be lake only on a destination' : undefined),
+      })
+      .default('parquet'),
     delimiter: z
       .enum([',', ';', '\t', '|', ...Object.keys(delimiterNames)])
       .transform((name) => delimiterNames[name] ?? name)
