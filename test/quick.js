@@ -48,7 +48,11 @@ export const singleTests = {
     'change-tracking, while writers commit and two workers sync side by side, delivers in csv',
   ],
   'connectors/postgres/diff': ['delivers inserts, updates, hard deletes'],
-  'connectors/postgres/tracking': ['delivers inserts, updates, hard deletes', 'once the slot was dropped'],
+  'connectors/postgres/tracking': [
+    'delivers inserts, updates, hard deletes',
+    'once the slot was dropped',
+    'new partitions a deferrable key',
+  ],
   'connectors/snowflake/change-tracking': ['updates, hard deletes, changed keys'],
   'connectors/snowflake/diff': ['an increment unloads keys'],
   'connectors/snowflake/direct': ['full with {"storageIntegration":"lake"} moves no row'],

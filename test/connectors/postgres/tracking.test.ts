@@ -247,6 +247,11 @@ describe('change tracking on Postgres', () => {
         'CREATE TABLE t (id int NOT NULL UNIQUE, v text) PARTITION BY LIST (id); CREATE TABLE p PARTITION OF t DEFAULT; ALTER TABLE p REPLICA IDENTITY FULL',
         'each new partition',
       ],
+      [
+        'would give new partitions a deferrable key',
+        'CREATE TABLE t (id int PRIMARY KEY DEFERRABLE, v text) PARTITION BY LIST (id); CREATE TABLE p PARTITION OF t DEFAULT; ALTER TABLE p REPLICA IDENTITY FULL',
+        'each new partition',
+      ],
       ['has an unlogged partition', `${partitioned}; ALTER TABLE low SET UNLOGGED`, 'unlogged'],
       [
         'may repeat its key',

@@ -24,10 +24,10 @@ export function logsKey({ identity, generated }: Leaf, key: readonly string[]): 
 export function tableProblem(
   session: Session,
   plan: ReadPlan,
-  { leaves }: PublishedTable,
+  { leaves, harmsNewPartitions }: PublishedTable,
 ): LugeError | undefined {
   const relation = relationOf(plan);
-  const { sql, kind, oid } = relation;
+  const { sql, kind } = relation;
   const key = plan.key.map(({ name }) => name);
   const keyList = key.map(identifier).join(', ');
   const refusal = (message: string, hint = useDiff): LugeError =>
@@ -47,11 +47,9 @@ export function tableProblem(
       `Give it a primary key on (${keyList}) that is neither deferrable nor generated, and REPLICA IDENTITY DEFAULT. Or use "method: diff".`,
     );
   }
-  const isPartitioned = leaves[0]?.oid !== oid;
-  // A new partition inherits its parent's primary key, and no other replica identity.
-  if (isPartitioned && plan.table.primaryKey.length === 0)
+  if (harmsNewPartitions)
     return refusal(
-      `${sql} has no primary key. Tracking it would make updates and deletes fail in each new partition.`,
+      `${sql} has no primary key, or a deferrable one. Tracking it would make updates and deletes fail in each new partition.`,
     );
   if (!hasUniqueKey(relation, plan.key)) {
     return refusal(

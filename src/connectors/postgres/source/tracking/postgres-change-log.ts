@@ -54,7 +54,8 @@ export class PostgresChangeLog implements ChangeLog {
   stop(tables: readonly LoggedTable[], { signal }: Job): Promise<void> {
     return this.own.use(signal, async (session) => {
       for (const table of await publishedTables(session, this.share)) {
-        const isHarmed = table.leaves.some((leaf) => wouldFailWrites(leaf, session));
+        const isHarmed =
+          table.harmsNewPartitions || table.leaves.some((leaf) => wouldFailWrites(leaf, session));
         if (isHarmed || tables.some(({ id }) => id === table.oid))
           await unpublish(session, this.share, table);
       }

@@ -22,6 +22,8 @@ export interface PublishedTable {
   readonly oid: number;
   readonly sql: string;
   readonly leaves: readonly Leaf[];
+  /** Whether a new partition would have no replica identity. It inherits the primary key, and no other. */
+  readonly harmsNewPartitions: boolean;
   readonly isOwned: boolean;
   readonly isListed: boolean;
   /** Changes with the publication, and with the table's place in it. Null unless all its writes are published. */
@@ -55,6 +57,8 @@ export function publishedTables(session: Session, share: string, oid?: number): 
   return ask<PublishedTable>(
     session,
     `SELECT c.oid, ${qualified('c')} AS sql, ${leaves} AS leaves, pg_has_role(c.relowner, 'USAGE') AS "isOwned",
+       c.relkind = 'p' AND NOT EXISTS (
+         SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND indimmediate) AS "harmsNewPartitions",
        r.oid IS NOT NULL AS "isListed",
        CASE WHEN pubinsert AND pubupdate AND pubdelete AND NOT pubviaroot
          AND to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL
