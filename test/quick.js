@@ -52,6 +52,7 @@ export const singleTests = {
     'delivers inserts, updates, hard deletes',
     'once the slot was dropped',
     'new partitions a deferrable key',
+    'replaced under its name',
   ],
   'connectors/snowflake/change-tracking': ['updates, hard deletes, changed keys'],
   'connectors/snowflake/diff': ['an increment unloads keys'],

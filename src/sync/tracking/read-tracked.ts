@@ -140,6 +140,9 @@ async function join(
             ],
       ),
   });
+  // The name now stands for another table, as after an online migration.
+  if (list && !backlog.lists.some((other) => other.logged.id === list.logged.id))
+    await log.stop([list.logged], job);
   // What they wrote before now may not be in the log. Servers without a fix of 2025 go on to leave out later writes
   // too, unless the slot is first moved past those transactions.
   await log.awaitWriters(plan, job);

@@ -302,6 +302,14 @@ describe('change tracking on Postgres', () => {
       expect(await published(query)).toEqual([]);
     });
 
+    test('a table that another has replaced under its name leaves the publication', async () => {
+      const { query, change } = await shop(twoTables);
+      await change('SELECT');
+      await change('ALTER TABLE t RENAME TO retired; ALTER TABLE u RENAME TO t');
+      expect(await published(query)).toEqual(['t']);
+      expect(await change('DELETE FROM t WHERE id = 1')).toMatchObject({ rows: 1, notices: [] });
+    });
+
     test('between ticks the keys are collected, and while paused the slot is given up past its limit', async () => {
       const { share, query, change } = await shop(twoTables, { t: {} }, { maxRetainedWal: '2MB' });
       const look = (isPaused) =>
