@@ -350,7 +350,7 @@ describe('change tracking on Postgres', () => {
       { t: {}, u: {} },
     );
     const share = shareAt(url.replace(/\/\/[^@]*@/, '//A%20reader:pw@'));
-    const statements = (await errorsOf(share)).flatMap(({ hint }) => hint.match(/(CREATE|ALTER) [^;]+;/g));
+    const statements = (await errorsOf(share)).flatMap(({ hint }) => hint.split(/run: /i)[1].split('; '));
     for (const statement of new Set(statements)) await query(statement);
     expect((await check(share)).filter(({ level }) => level !== 'ok')).toMatchObject(
       Array(2).fill({ level: 'warning', hint: expect.stringContaining('max_slot_wal_keep_size') }),

@@ -107,11 +107,13 @@ export function publishingProblem(
       `Run: ALTER PUBLICATION ${name} SET (${options}, publish_via_partition_root = false); and list the table with no row filter and no columns.`,
     );
   }
-  const create = exists ? '' : `CREATE PUBLICATION ${name} WITH (${options}); once, and then `;
+  const [who, create] = exists
+    ? ['both', '']
+    : ['the table and may CREATE in the database', `CREATE PUBLICATION ${name} WITH (${options}); `];
   return new LugeError(
     'access-denied',
     `The connection's user may not add ${table.sql} to the publication ${name}.`,
-    `As the table's owner, run: ${create}${publishing(share, table.sql, true)};`,
+    `As a user who owns ${who}, run: ${create}${publishing(share, table.sql, true)};`,
   );
 }
 
