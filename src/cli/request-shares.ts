@@ -13,7 +13,7 @@ import type { TargetOptions } from './options.ts';
 import { groupFailures, printFailure, warningLine } from './output.ts';
 import { progressLines, withProgress } from './progress.ts';
 import { exitCodeOf, failuresIn } from './report-lines.ts';
-import { guardPausedSlot } from './slots.ts';
+import { guardSlot } from './slots.ts';
 import { parseTarget, shareNamed } from './target.ts';
 
 export type RequestOptions = TargetOptions & ApplyOptions;
@@ -67,13 +67,14 @@ export async function requestOfShares(
     ).finally(() => interruption.aborted && process.stderr.write(stillWanted));
     await show(results, session);
     for (const [index, share] of shares.entries())
-      if (isTrackingPaused(share, results[index]!)) await guardPausedSlot(session, share);
+      if (scope.destination !== undefined || !hasTrackedWork(share, results[index]!))
+        await guardSlot(session, share);
   });
 }
 
-function isTrackingPaused(share: Share, { failure, tables }: Result): boolean {
-  const paused = new Set(tables.filter((table) => table.paused).map(({ name }) => name));
-  return failure?.code === 'paused' || trackedTables(share).every((name) => paused.has(name));
+function hasTrackedWork(share: Share, { tables }: Result): boolean {
+  const tracked = new Set(trackedTables(share));
+  return tables.some(({ name, paused }) => tracked.has(name) && !paused);
 }
 
 async function request(

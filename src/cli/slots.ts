@@ -7,11 +7,14 @@ import { trackedTables } from '../settings/shared-table.ts';
 
 type Upkeep = typeof import('../sync/tracking/slot-upkeep.ts');
 
-/** A share that is run from cron has no worker between commands, and while it is paused they give it no work. */
-export function guardPausedSlot(session: Session, share: Share): Promise<void> {
-  return withSlot(session, share, 'could not be looked at', ({ lookAfterSlot }, job) =>
-    lookAfterSlot(session.connections, share, true, job),
-  );
+/** A share that is run from cron has no worker between commands, and a command may give its tracked tables no work. */
+export function guardSlot(session: Session, share: Share): Promise<void> {
+  return withSlot(session, share, 'could not be looked at', async ({ lookAfterSlot }, job) => {
+    const { tables } = await session.client.share(share.name).status();
+    const tracked = new Set(trackedTables(share));
+    const isPaused = tables.every(({ name, state }) => !tracked.has(name) || state === 'paused');
+    await lookAfterSlot(session.connections, share, isPaused, job);
+  });
 }
 
 /** The share drops its slot as it ends, but has nobody to tell if that fails. */

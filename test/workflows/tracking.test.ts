@@ -140,6 +140,14 @@ describe('the WAL that a share holds', () => {
     await luge.shop.query('DELETE FROM t WHERE id = 7');
     expect((await luge.sync()).t).toMatchObject({ version: 1, delivered: { rows: 1 }, warnings: [] });
   });
+
+  test('is kept within its limit by syncs of an untracked table', async () => {
+    const luge = await acme({ t: tracked, u: {} }, { maxRetainedWal: '20MB' });
+    await luge.sync();
+    await luge.writeWal(21);
+    await luge.luge('sync', 'acme/u');
+    expect(await luge.slots()).toEqual([]);
+  });
 });
 
 describe('the slot and the publication', () => {
