@@ -92,5 +92,5 @@ export const singleTests = {
   'trials/command': ['Postgres passes as a source and a target'],
   'verify/verify': ['rows that an append table lacks'],
   'workflows/share': ['pause stops the query in the source'],
-  'workflows/tracking': ['by syncs of an untracked table'],
+  'workflows/tracking': ['by syncs of an untracked table', 'renamed in the file'],
 };

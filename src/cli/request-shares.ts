@@ -13,7 +13,7 @@ import type { TargetOptions } from './options.ts';
 import { groupFailures, printFailure, warningLine } from './output.ts';
 import { progressLines, withProgress } from './progress.ts';
 import { exitCodeOf, failuresIn } from './report-lines.ts';
-import { guardSlot } from './slots.ts';
+import { guardSlot, guardSlotsNotInFile } from './slots.ts';
 import { parseTarget, shareNamed } from './target.ts';
 
 export type RequestOptions = TargetOptions & ApplyOptions;
@@ -69,6 +69,7 @@ export async function requestOfShares(
     for (const [index, share] of shares.entries())
       if (scope.destination !== undefined || !hasTrackedWork(share, results[index]!))
         await guardSlot(session, share);
+    if (!wanted) await guardSlotsNotInFile(session);
   });
 }
 

@@ -4,6 +4,7 @@ import { LugeError, toFailure } from '../core/errors.ts';
 import type { Job } from '../core/job.ts';
 import type { Share } from '../settings/share.ts';
 import { trackedTables } from '../settings/shared-table.ts';
+import { warningLine } from './output.ts';
 
 type Upkeep = typeof import('../sync/tracking/slot-upkeep.ts');
 
@@ -15,6 +16,19 @@ export function guardSlot(session: Session, share: Share): Promise<void> {
     const isPaused = tables.every(({ name, state }) => !tracked.has(name) || state === 'paused');
     await lookAfterSlot(session.connections, share, isPaused, job);
   });
+}
+
+/** A share that is renamed or taken out of the file keeps its slot, and gets no more syncs from cron. */
+export async function guardSlotsNotInFile(session: Session): Promise<void> {
+  const { client, config } = session;
+  for (const name of await client.notAmong(config.shares)) {
+    const { share } = await client.share(name).settings();
+    if (trackedTables(share).length === 0) continue;
+    warn(
+      `${name} is not in the file, but still tracks changes. "luge remove ${name}" ends it, and frees its source's log.`,
+    );
+    await guardSlot(session, share).catch(warnOfFailure);
+  }
 }
 
 /** The share drops its slot as it ends, but has nobody to tell if that fails. */
@@ -43,4 +57,13 @@ async function withSlot(
       'Its name in pg_replication_slots starts with "luge_". To drop it, run: SELECT pg_drop_replication_slot(\'NAME\');',
     );
   });
+}
+
+function warnOfFailure(error: unknown): void {
+  const { message, hint } = toFailure(error);
+  warn([message, hint].join(' ').trim());
+}
+
+function warn(message: string): void {
+  process.stderr.write(`${warningLine(message)}\n`);
 }

@@ -41,6 +41,11 @@ export class LugeClient {
     return found.flat();
   }
 
+  /** The names of the other running shares. */
+  async notAmong(shares: readonly Share[]): Promise<string[]> {
+    return (await this.running()).filter((name) => !shares.some((share) => share.name === name));
+  }
+
   async start(share: Share): Promise<ShareClient> {
     try {
       await this.temporal.client.workflow.start('share', {

@@ -19,21 +19,22 @@ async function acme(tables, settings = {}, sql = twoTables) {
   await shop.query(sql);
   const monitor = `127.0.0.1:${await freePort()}`;
   const luge = project(undefined, { LUGE_METRICS_ADDRESS: monitor });
-  const configure = (newTables, url = shop.url) =>
+  const configure = (newTables, edits = {}, name = 'acme') =>
     luge.write({
       connections: {
-        shop: { type: 'postgres', url },
+        shop: { type: 'postgres', url: shop.url },
         mart: { type: 'postgres', url: mart.url },
         out: { type: 'local', path: 'out' },
       },
       shares: {
-        acme: {
+        [name]: {
           source: 'shop',
           store: 'out',
           schedule: 'manual',
           tables: newTables,
           destinations: { mart: { connection: 'mart' } },
           ...settings,
+          ...edits,
         },
       },
     });
@@ -146,6 +147,18 @@ describe('the WAL that a share holds', () => {
     await luge.sync();
     await luge.writeWal(21);
     await luge.luge('sync', 'acme/u');
+    expect(await luge.slots()).toEqual([]);
+  });
+
+  test('is kept within its limit, with a warning, once the share is renamed in the file', async () => {
+    const luge = await acme({ t: tracked }, { maxRetainedWal: '20MB', destinations: {} });
+    await luge.sync();
+    luge.configure({ t: {} }, {}, 'renamed');
+    await luge.writeWal(21);
+    expect(await luge.run('sync')).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('luge remove acme'),
+    });
     expect(await luge.slots()).toEqual([]);
   });
 });

@@ -22,9 +22,7 @@ export async function apply(options: CommonOptions & ApplyOptions): Promise<void
           ),
         )
       : [];
-    const notInFile = (await session.client.running()).filter(
-      (name) => !config.shares.some((share) => share.name === name),
-    );
+    const notInFile = await session.client.notAmong(config.shares);
     const previews = options.dryRun
       ? await mapConcurrently(plans, 4, ({ share }) => previewShareLoads(session.connections, share))
       : [];
