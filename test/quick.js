@@ -92,5 +92,9 @@ export const singleTests = {
   'trials/command': ['Postgres passes as a source and a target'],
   'verify/verify': ['rows that an append table lacks'],
   'workflows/share': ['pause stops the query in the source'],
-  'workflows/tracking': ['by syncs of an untracked table', 'renamed in the file'],
+  'workflows/tracking': [
+    'by syncs of an untracked table',
+    'renamed in the file',
+    'ends tracking and moves the files',
+  ],
 };

@@ -5,6 +5,7 @@ import { formatCount } from '../core/quantities.ts';
 import { describeChange } from '../settings/changes.ts';
 import type { Share } from '../settings/share.ts';
 import { paint, print, visible, warningLine } from './output.ts';
+import { dropSlotLeftBy } from './slots.ts';
 
 export interface ApplyOptions {
   readonly force?: boolean;
@@ -14,17 +15,23 @@ export interface ApplyOptions {
 
 /** Shows and makes the changes. If any share objects, none is changed. */
 export async function applyShares(
-  { client, connections }: Session,
+  session: Session,
   shares: readonly Share[],
   options: ApplyOptions,
 ): Promise<ApplyPlan[]> {
+  const { client, connections } = session;
   const plans = await mapConcurrently(shares, 8, (share) =>
     planApply(client, connections, share, options.force),
   );
   const objection = plans.find((plan) => plan.objection)?.objection;
   if (objection) throw objection;
   if (!options.json) print(...plans.flatMap((plan) => planLines(plan, options.dryRun)));
-  if (!options.dryRun) await mapConcurrently(plans, 8, (plan) => applyPlan(client, plan));
+  if (options.dryRun) return plans;
+  await mapConcurrently(plans, 8, async (plan) => {
+    await applyPlan(client, plan);
+    if (plan.action === 'update' && plan.running)
+      await dropSlotLeftBy(session, plan.running.share, plan.share);
+  });
   return plans;
 }
 

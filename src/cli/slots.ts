@@ -8,6 +8,9 @@ import { warningLine } from './output.ts';
 
 type Upkeep = typeof import('../sync/tracking/slot-upkeep.ts');
 
+const dropByHand =
+  'Its name in pg_replication_slots starts with "luge_". To drop it, run: SELECT pg_drop_replication_slot(\'NAME\');';
+
 /** A share that is run from cron has no worker between commands, and a command may give its tracked tables no work. */
 export function guardSlot(session: Session, share: Share): Promise<void> {
   return withSlot(session, share, 'could not be looked at', async ({ lookAfterSlot }, job) => {
@@ -38,6 +41,20 @@ export function requireSlotGone(session: Session, share: Share): Promise<void> {
   );
 }
 
+/** A share finds a slot that it no longer needs through its backlog, which may be lost, or left in another store. */
+export async function dropSlotLeftBy(session: Session, before: Share, after: Share): Promise<void> {
+  const isStillUsed = before.source === after.source && trackedTables(after).length > 0;
+  if (isStillUsed || trackedTables(before).length === 0) return;
+  if (!session.connections.has(before.source))
+    warn(
+      `The connection "${before.source}" is not in the file, so any replication slot of "${before.name}" there is left. ${dropByHand}`,
+    );
+  else
+    await withSlot(session, before, 'may be left', ({ dropLog }, job) =>
+      dropLog(session.connections, before, job),
+    ).catch(warnOfFailure);
+}
+
 async function withSlot(
   { connections }: Session,
   share: Share,
@@ -54,7 +71,7 @@ async function withSlot(
     throw new LugeError(
       code,
       `The replication slot of "${share.name}" ${trouble}, and makes the server keep WAL. ${connections.redact(message)}`,
-      'Its name in pg_replication_slots starts with "luge_". To drop it, run: SELECT pg_drop_replication_slot(\'NAME\');',
+      dropByHand,
     );
   });
 }

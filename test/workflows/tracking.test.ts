@@ -188,6 +188,14 @@ describe('the slot and the publication', () => {
     expect(await luge.slots()).toHaveLength(1);
   });
 
+  test('go when one edit ends tracking and moves the files', async () => {
+    const luge = await acme({ t: tracked }, { destinations: {} });
+    await luge.sync();
+    luge.configure({ t: { method: 'diff', key: 'id' } }, { prefix: 'elsewhere' });
+    await luge.sync();
+    expect([await luge.slots(), await luge.publications()]).toEqual([[], []]);
+  });
+
   test('lose a table that is taken out of the file, and go with the last', async () => {
     const luge = await acme({ t: tracked, u: tracked });
     await luge.worker();

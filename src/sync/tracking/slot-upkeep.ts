@@ -76,6 +76,11 @@ export async function endTracking(connections: Connections, share: Share, job: J
   await tracker.folder.delete((await tracker.folder.list()).map(({ path }) => path));
 }
 
+/** Drops the slot, and the publication where the user may. It needs no store. */
+export async function dropLog(connections: Connections, { name, source }: Share, job: Job): Promise<void> {
+  await (await connections.open('source', source)).changeLog?.(name).remove(job);
+}
+
 function settingsOf(share: Share): TrackerSettings {
   return { ...share, share: share.name, store: share.store!, root: rootOf(share) };
 }
