@@ -12,7 +12,7 @@ import { considerRemoval, reconsiderRemoval } from './removals.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 import type { Lane, Probe } from './state.ts';
 import { recordVerification } from './verifications.ts';
-import { recordWal } from './wal-watch.ts';
+import { forgetMissingSlot, recordWal } from './wal-watch.ts';
 
 export type RunResult =
   | Synced
@@ -90,6 +90,7 @@ function recordSync(
 ): void {
   recordDelivery(scheduler, lane, synced, ticket, now);
   markCurrent(scheduler, lane, synced.state, now, startedAt);
+  forgetMissingSlot(scheduler, lane.table);
 }
 
 function recordDelivery(

@@ -26,6 +26,13 @@ export function recordWal(
   scheduler.wal = { revision, ...(held && { held, at: now, nextAt: nextLook(scheduler, now) }) };
 }
 
+/** A tracked table's sync makes the slot, so a look that found none no longer holds. */
+export function forgetMissingSlot(scheduler: ShareScheduler, syncedTable: string): void {
+  const { wal, share } = scheduler;
+  if (wal?.held && wal.held.bytes === undefined && trackedTables(share).includes(syncedTable))
+    scheduler.wal = { ...wal, held: undefined, at: undefined };
+}
+
 export function recordWalFailure(scheduler: ShareScheduler, failure: Failure, now: number): void {
   scheduler.wal = {
     revision: scheduler.revision,

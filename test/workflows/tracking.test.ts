@@ -145,6 +145,7 @@ describe('the WAL that a share holds', () => {
   test('is kept within its limit by syncs of an untracked table', async () => {
     const luge = await acme({ t: tracked, u: {} }, { maxRetainedWal: '20MB' });
     await luge.sync();
+    expect(await luge.luge('status')).not.toContain('no replication slot');
     await luge.writeWal(21);
     await luge.luge('sync', 'acme/u');
     expect(await luge.slots()).toEqual([]);
