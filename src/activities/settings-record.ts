@@ -24,7 +24,7 @@ export const forgetSettings: Activity<{ share: Share }, void> = async ({ share }
     await deleteSettingsRecord(connections, share);
     await tidyNotes(connections, { ...share, destinations: {} });
   };
-  await both(
+  await both<void, unknown>(
     forget(),
     trackedTables(share).length > 0
       ? endTracking(connections, share, job)

@@ -55,18 +55,19 @@ export async function dropSlotLeftBy(session: Session, before: Share, after: Sha
     ).catch(warnOfFailure);
 }
 
+/** `work` may give a warning. */
 async function withSlot(
   { connections }: Session,
   share: Share,
   trouble: string,
-  work: (upkeep: Upkeep, job: Job) => Promise<unknown>,
+  work: (upkeep: Upkeep, job: Job) => Promise<string | void>,
 ): Promise<void> {
   if (trackedTables(share).length === 0 || !connections.has(share.source)) return;
   const [upkeep, { withJob }] = await Promise.all([
     import('../sync/tracking/slot-upkeep.ts'),
     import('../engine/scratch.ts'),
   ]);
-  await withJob({}, (job) => work(upkeep, job)).catch((error: unknown) => {
+  const warning = await withJob({}, (job) => work(upkeep, job)).catch((error: unknown) => {
     const { code, message } = toFailure(error);
     throw new LugeError(
       code,
@@ -74,6 +75,7 @@ async function withSlot(
       dropByHand,
     );
   });
+  if (warning) warn(warning);
 }
 
 function warnOfFailure(error: unknown): void {

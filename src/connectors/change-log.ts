@@ -29,8 +29,8 @@ export interface ChangeLog {
   /** Drops the slot, so that the database keeps nothing for it. */
   giveUp(job: Job): Promise<void>;
 
-  /** Also drops all else that `start` made. */
-  remove(job: Job): Promise<void>;
+  /** Also drops all else that `start` made. Gives a warning of what the user may not drop. */
+  remove(job: Job): Promise<string | undefined>;
 }
 
 /** What a log needs to find a table's keys. It is stored. */

@@ -189,6 +189,20 @@ describe('the slot and the publication', () => {
     expect(await luge.slots()).toHaveLength(1);
   });
 
+  test("go but for another role's publication, whose owner is told what to run", async () => {
+    const luge = await acme({ t: tracked }, { destinations: {} });
+    await luge.sync();
+    await luge.shop.query(
+      `CREATE ROLE reader LOGIN REPLICATION PASSWORD 'test-only'; GRANT SELECT ON t TO reader`,
+    );
+    luge.shop.url = luge.shop.url.replace(/\/\/[^@]*@/, '//reader:test-only@');
+    luge.configure({ t: tracked });
+    const { stderr } = await luge.run('remove', 'acme');
+    expect([await luge.slots(), await luge.published()]).toEqual([[], ['t']]);
+    await luge.shop.query(/DROP PUBLICATION .*;/.exec(stderr)[0]);
+    expect(await luge.publications()).toEqual([]);
+  });
+
   test('go when one edit ends tracking and moves the files', async () => {
     const luge = await acme({ t: tracked }, { destinations: {} });
     await luge.sync();

@@ -55,7 +55,7 @@ export async function tidyTracking(connections: Connections, share: Share, job: 
   const { entry, source = share.source, lists } = await readBacklog(folder);
   const tracked = new Set(source === share.source ? trackedTables(share) : []);
   if (entry === 0 || (tracked.size > 0 && lists.every(({ table }) => tracked.has(table)))) return;
-  if (tracked.size === 0) return endTracking(connections, { ...share, source }, job);
+  if (tracked.size === 0) return void (await endTracking(connections, { ...share, source }, job));
 
   const tracker = await openTracker(connections, settings, job);
   const wanted = new Set(lists.filter(({ table }) => tracked.has(table)).map(({ logged }) => logged.id));
@@ -68,17 +68,26 @@ export async function tidyTracking(connections: Connections, share: Share, job: 
   );
 }
 
-/** Drops the slot, the publication where the user may, and the backlog. */
-export async function endTracking(connections: Connections, share: Share, job: Job): Promise<void> {
+/** Drops the slot, the publication where the user may, and the backlog. Gives a warning of what is left. */
+export async function endTracking(
+  connections: Connections,
+  share: Share,
+  job: Job,
+): Promise<string | undefined> {
   const tracker = await openTracker(connections, settingsOf(share), job);
-  if (!tracker) return;
-  await tracker.log.remove(job);
+  if (!tracker) return undefined;
+  const warning = await tracker.log.remove(job);
   await tracker.folder.delete((await tracker.folder.list()).map(({ path }) => path));
+  return warning;
 }
 
 /** Drops the slot, and the publication where the user may. It needs no store. */
-export async function dropLog(connections: Connections, { name, source }: Share, job: Job): Promise<void> {
-  await (await connections.open('source', source)).changeLog?.(name).remove(job);
+export async function dropLog(
+  connections: Connections,
+  { name, source }: Share,
+  job: Job,
+): Promise<string | undefined> {
+  return (await connections.open('source', source)).changeLog?.(name).remove(job);
 }
 
 function settingsOf(share: Share): TrackerSettings {

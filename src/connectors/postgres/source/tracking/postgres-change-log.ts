@@ -66,9 +66,9 @@ export class PostgresChangeLog implements ChangeLog {
     return this.own.use(signal, (session) => dropSlot(session, this.share, signal));
   }
 
-  async remove(job: Job): Promise<void> {
+  async remove(job: Job): Promise<string | undefined> {
     await this.giveUp(job);
-    await this.own.use(job.signal, (session) => dropPublication(session, this.share));
+    return this.own.use(job.signal, (session) => dropPublication(session, this.share));
   }
 
   close(): Promise<void> {

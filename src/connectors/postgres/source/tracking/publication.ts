@@ -135,9 +135,11 @@ export async function unpublish(session: Session, share: string, { sql }: Publis
   );
 }
 
-/** Leaves one that is someone else's. */
-export async function dropPublication(session: Session, share: string): Promise<void> {
-  await alter(session, `DROP PUBLICATION IF EXISTS ${publicationName(share)}`).catch(unlessState(denied));
+/** Leaves one that is someone else's, and gives a warning of that. */
+export async function dropPublication(session: Session, share: string): Promise<string | undefined> {
+  const drop = `DROP PUBLICATION IF EXISTS ${publicationName(share)}`;
+  if (await alter(session, drop).catch(unlessState(denied))) return undefined;
+  return `The publication of "${share}" is another role's, so it is left. A table in it that loses its key would refuse updates. Have its owner run: ${drop};`;
 }
 
 function alter(session: Session, statement: string, waitMs = 3000): Promise<unknown> {
