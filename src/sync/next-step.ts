@@ -22,11 +22,12 @@ export function nextStep(
   last: Manifest | undefined,
   shape: Shape,
   policy: SharedTable['onSchemaChange'],
+  returning: readonly string[],
 ): SyncStep {
   if (!last?.version) return { kind: 'first' };
   if (last.shape.settings !== shape.settings) return { kind: 'backfill', reason: settingsChanged };
   const { increments } = methods[shape.method];
-  const replaced = replacedColumns(last.shape, shape).map((name): ColumnChange => ({
+  const replaced = [...replacedColumns(last.shape, shape), ...returning].map((name): ColumnChange => ({
     kind: 'retyped',
     message: `"${name}" is now another column`,
   }));

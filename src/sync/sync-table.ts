@@ -24,6 +24,7 @@ import { contentChanged, firstReason, nextStep, type SyncStep } from './next-ste
 import { planner, shapeOf } from './plan-read.ts';
 import { readChanges, readWhole } from './read-by-method.ts';
 import { guardRemoval } from './removal-guard.ts';
+import { returningColumns } from './returning-columns.ts';
 import { endHold } from './removal-limit.ts';
 import { compareContent } from './same-content.ts';
 
@@ -123,9 +124,11 @@ async function tryToSync(
   const { settings } = plan;
   const shape = shapeOf(plan, last?.shape);
   const request = last?.version && last.version.request !== backfill?.id ? backfill : undefined;
+  const mayContinue = !request && settings.onSchemaChange === 'continue';
+  const returning = mayContinue ? await returningColumns(folder, last, shape) : [];
   const step: SyncStep = request
     ? { kind: 'backfill', reason: request.reason }
-    : nextStep(last, shape, settings.onSchemaChange);
+    : nextStep(last, shape, settings.onSchemaChange, returning);
   if (step.kind === 'backfill' && !request) return needsBackfill(plan, step.reason);
   const highest = last?.version?.number ?? (await foreignVersion(folder, settings.adopt));
   const after = step.kind === 'increment' ? last : undefined;

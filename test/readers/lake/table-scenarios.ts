@@ -69,6 +69,26 @@ export function tableScenarios(readers, lakeOf, postgres) {
     }
   });
 
+  test.each(['INT DEFAULT 5', 'INT[]'])(
+    'readers find a column that is dropped, and comes back as %s',
+    async (type) => {
+      const lake = await lakeOf(
+        'a folder',
+        duckdbFile(),
+        { method: 'diff', key: 'n' },
+        { onSchemaChange: 'continue' },
+      );
+      for (const change of [
+        'CREATE TABLE t AS SELECT 1 AS n, 5 AS v',
+        'ALTER TABLE t DROP v; INSERT INTO t VALUES (2)',
+        `ALTER TABLE t ADD v ${type}`,
+      ]) {
+        await lake.deliver(change);
+        expect(await lake.faults()).toEqual([]);
+      }
+    },
+  );
+
   test('readers find a table that has never had a row for its recipient', async () => {
     const lake = await lakeOf('a folder', duckdbFile(), {}, { destination: { where: 'n > 1' } });
     await lake.deliver(`CREATE TABLE t AS SELECT 1 AS n, 'a' AS v`);
