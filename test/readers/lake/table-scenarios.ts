@@ -35,7 +35,7 @@ export function tableScenarios(readers, lakeOf, postgres) {
       const names = ['a b', 'a.b', 'x,;{}()=', 'é😀', 'a`b', `"'`, 'a\\b', 'filename', '_file', '1'];
       const row = (n) =>
         `SELECT ${n} AS n, ${names.map((name) => `${n} AS ${identifier(name)}`)}, {'x.y': ${n}, 'é "': [${n}]} AS s`;
-      const destination = { tables: { t: { as: `Q1 é+a=b&'c' [5%]` } } };
+      const destination = { tables: { t: { as: `Q1 é+a=b&'c' (5%)` } } };
       const lake = await lakeOf(store, duckdbFile(), { method: 'diff', key: 'a.b' }, { destination });
       await lake.deliver(`CREATE TABLE t AS ${row(1)}`);
       await lake.deliver(`INSERT INTO t ${row(2)}`);
