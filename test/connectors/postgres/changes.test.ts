@@ -151,7 +151,7 @@ describe('change tokens', () => {
     );
     const tables = await source.catalog(names);
     const probes = names.map((name) => ({
-      plan: { settings: {}, table: tables.find(({ names }) => names[0] === name) },
+      plan: { settings: { method: 'full' }, table: tables.find(({ names }) => names[0] === name) },
     }));
     const before = await source.changeTokens(probes, testJob());
     await query('DROP TABLE t3; INSERT INTO t110 VALUES (1)');
