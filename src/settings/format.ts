@@ -44,7 +44,7 @@ export const formatSettings = z
 
 const lakeFormat = z.strictObject({
   type: z.literal('lake').describe('A Delta Lake table and an Iceberg table, over the same files'),
-  targetFileSize: size.default('32MB').describe('A change to one row rewrites a file of about this size'),
+  targetFileSize: size.default('20MB').describe('A change to one row rewrites a file of about this size'),
 });
 
 /** A destination's: that of a delivery folder, or a lake table. */

@@ -60,7 +60,8 @@ export async function mergeRows(
       2 * fileBytes,
     );
   }
-  await addRows(write, matching(written, 'ANTI', found, key));
+  const fresh = matching(written, 'ANTI', found, key);
+  if ((await engine.count(fresh)) > 0) await addRows(write, fresh);
   const rewritten = new Set(holders.map(({ file }) => file));
   return candidates.filter((_, index) => rewritten.has(fetched[index]!));
 }
