@@ -88,7 +88,7 @@ async function hasWork(lake: LakeTable, among: number, job: Job): Promise<boolea
   if (!isCurrent(lake, position, bookmark.followed, head) || isExpiryDue(position, lake.keepMs, Date.now()))
     return true;
   await requireNoOtherWriter(root, found.next);
-  if (!isCheckDue(root, found.last!, among)) return false;
+  if (!isCheckDue(root, found.last, among)) return false;
 
   const { version } = await latestVersion(root, found, job);
   const faults =
