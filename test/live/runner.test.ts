@@ -28,7 +28,7 @@ test('the live tests run on the account that is named, leave nothing in it, and 
   const { stdout, stderr } = await testLive(
     { LUGE_LIVE_SNOWFLAKE: file },
     '-t',
-    'hard deletes|did not create|as a target, under type1',
+    'reinserted keys|did not create|as a target, under type1',
   );
   expect(stderr).toMatch(/Tests: .* 3 passed/);
   expect(stdout).toMatch(
