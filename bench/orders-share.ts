@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { literal } from '../src/engine/sql.ts';
 import type { Bench } from './bench.ts';
 import type { Table } from './table.ts';
-import { startWorker } from './worker.ts';
+import { startWorker, type Worker } from './worker.ts';
 
 export const byUpdates = { method: 'update-append', key: 'id', cursor: 'updated_at' };
 
@@ -29,12 +29,15 @@ export async function ordersShare(bench: Bench, rows = bench.rows) {
     worker,
     sync: async () => (delivered = (await worker.sync('shop')).tables[0]!.delivered?.rows),
     expectDelivered: (count?: number) => Promise.resolve(assert.equal(delivered, count)),
-    async expectEqual() {
-      const file = join(worker.directory, 'read.parquet');
-      await worker.luge('read', 'out/shop', 'orders', '--output', file);
-      await table.expectRowsIn(`read_parquet(${literal(file)})`);
-    },
+    expectEqual: () => expectEqual(worker, table, 'shop'),
   };
+}
+
+/** Throws unless `luge read` gives the table's rows. */
+export async function expectEqual(worker: Worker, table: Table, share: string): Promise<void> {
+  const file = join(worker.directory, 'read.parquet');
+  await worker.luge('read', `out/${share}`, 'orders', '--output', file);
+  await table.expectRowsIn(`read_parquet(${literal(file)})`);
 }
 
 /** Updates rows all over the table, and stamps them an hour after the newest. */

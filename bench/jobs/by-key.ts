@@ -4,9 +4,9 @@ import { execFile } from 'node:child_process';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { literal } from '../../src/engine/sql.ts';
 import type { Bench } from '../bench.ts';
 import type { Job } from '../job.ts';
+import { expectEqual } from '../orders-share.ts';
 import type { Table } from '../table.ts';
 import { shareOf, startWorker, type Worker } from '../worker.ts';
 import { emptyWorkflow } from './small-sync.ts';
@@ -37,12 +37,6 @@ function perRun(bench: Bench, prefix: string, settings: object): Record<string, 
   return Object.fromEntries(
     Array.from({ length: bench.runs }, (_, run) => [prefix + shareOf(run), settings]),
   );
-}
-
-async function expectEqual(worker: Worker, table: Table, share: string): Promise<void> {
-  const file = join(worker.directory, 'read.parquet');
-  await worker.luge('read', `out/${share}`, 'orders', '--output', file);
-  await table.expectRowsIn(`read_parquet(${literal(file)})`);
 }
 
 /** The share "shop" after its first sync, with `count` scattered changes before each run. */

@@ -2,7 +2,7 @@ import { both } from '../core/concurrency.ts';
 import type { TableProbe } from '../core/outcomes.ts';
 import type { Share } from '../settings/share.ts';
 import { sharedTables } from '../settings/shared-table.ts';
-import { probeWithHolds } from '../sync/probe-holds.ts';
+import { probeTables } from '../sync/probe-tables.ts';
 import { counters } from './counters.ts';
 import { tidyIfCurrent, tidySlot } from './settings-record.ts';
 import type { Activity } from './wrapper.ts';
@@ -21,7 +21,7 @@ export const probeSource: Activity<ProbeInput & Partial<Pick<Share, 'destination
     tidySlot(share, { connections, job }),
     Promise.resolve(destinations && tidyIfCurrent(connections, { ...share, destinations })),
   );
-  const probes = await probeWithHolds(connections, sharedTables(share, tables), job);
+  const probes = await probeTables(connections, sharedTables(share, tables), job);
   for (const { failure } of probes)
     if (failure) counters.errors.add({ share: share.name, activity: 'probeSource', code: failure.code });
   return probes.map(({ failure, ...probe }) => ({

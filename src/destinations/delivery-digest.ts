@@ -1,9 +1,9 @@
 import { unlessDamaged } from '../log/damage.ts';
-import { digest } from '../log/digest.ts';
 import { logStart } from '../log/entry-problem.ts';
 import type { Manifest } from '../log/manifest.ts';
 import { readEntry } from '../log/read-log.ts';
 import type { TableFolder } from '../log/table-folder.ts';
+import { digest } from '../system/digest.ts';
 
 /**
  * Names the share's latest delivery as of an entry. It is a hash, so it tells a recipient nothing of the share's log.

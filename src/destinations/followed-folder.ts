@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import type { Connections } from '../connectors/connections.ts';
 import { LugeError } from '../core/errors.ts';
-import { digest } from '../log/digest.ts';
 import { logFolder } from '../log/layout.ts';
 import { isLakeTable } from '../log/ownership.ts';
 import { readHead } from '../log/read-log.ts';
@@ -10,6 +9,7 @@ import { StorePath } from '../log/store-path.ts';
 import { openTableFolder, type TableFolder } from '../log/table-folder.ts';
 import type { Destination, SharedTable } from '../settings/shared-table.ts';
 import { LocalStore } from '../stores/local/local-store.ts';
+import { digest } from '../system/digest.ts';
 
 /** The folder that a table's destinations follow. One that was received must be there, and have a log. */
 export async function followedFolder(connections: Connections, table: SharedTable): Promise<TableFolder> {

@@ -1,10 +1,10 @@
 // A destination records where its rows came from, so that two stores cannot take turns at filling it.
 import type { Connections } from '../connectors/connections.ts';
 import { LugeError } from '../core/errors.ts';
-import { digest } from '../log/digest.ts';
 import type { Manifest } from '../log/manifest.ts';
 import { sourceOf } from '../log/source-address.ts';
 import type { Destination, SharedTable } from '../settings/shared-table.ts';
+import { digest } from '../system/digest.ts';
 
 /** The fingerprint of the source behind a log. For a received folder it covers the folder's own address too. */
 export function originOf(connections: Connections, table: SharedTable, head: Manifest | undefined): string {

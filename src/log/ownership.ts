@@ -38,6 +38,8 @@ export async function foreignVersion({ files }: TableFolder, adopt = false): Pro
   );
 }
 
+export const maxConflicts = 20;
+
 /** The error for when other writers have taken the log's next entry again and again. */
 export function tooManyConflicts({ files }: Pick<TableFolder, 'files'>): LugeError {
   const message = `Something else keeps delivering to ${files.url}.`;

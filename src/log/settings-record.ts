@@ -2,8 +2,8 @@
 import type { Connections } from '../connectors/connections.ts';
 import type { Share } from '../settings/share.ts';
 import { rootOf } from '../settings/shared-table.ts';
+import { digest } from '../system/digest.ts';
 import { unlessDamaged } from './damage.ts';
-import { digest } from './digest.ts';
 import { logFolder } from './layout.ts';
 import { StorePath } from './store-path.ts';
 

@@ -3,7 +3,7 @@ import type { SourceTable } from '../connectors/source.ts';
 import { LugeError } from '../core/errors.ts';
 import type { BackfillRequest } from '../core/outcomes.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
-import { digest } from './digest.ts';
+import { digest } from '../system/digest.ts';
 import type { Manifest } from './manifest.ts';
 import type { TableFolder } from './table-folder.ts';
 

@@ -3,6 +3,7 @@ import { readVersion } from '../destinations/lake/delta/versions.ts';
 import type { LakeCommit, LakeFile } from '../destinations/lake/lake-version.ts';
 import { withJob } from '../engine/scratch.ts';
 import type { StorePath } from '../log/store-path.ts';
+import { byPath } from '../stores/safe-path.ts';
 import { Semaphore } from '../system/semaphore.ts';
 
 /** What a recipient may know of a file. */
@@ -27,9 +28,7 @@ export class FileLists {
         withJob({}, (job) => readVersion(root, commit, job)),
       );
       // Pages may come from different servers, so the order must not depend on how the log was read.
-      return files
-        .map(({ path, bytes, rows, stats }) => ({ path, bytes, rows, stats }))
-        .sort((a, b) => (a.path < b.path ? -1 : 1));
+      return files.map(({ path, bytes, rows, stats }) => ({ path, bytes, rows, stats })).sort(byPath);
     },
   });
 

@@ -1,10 +1,10 @@
 // Which tables a destination is offered. A server reads the config file, but a running share may have been edited
 // elsewhere or removed. So the share notes its lake tables in its store, and only those that both have are served.
 import type { Connections } from '../connectors/connections.ts';
-import { digest } from '../log/digest.ts';
 import { deliveredName, lakeFormatOf, receives } from '../settings/destination.ts';
 import type { Share } from '../settings/share.ts';
 import { destinationOf, destinationRoot, type Destination } from '../settings/shared-table.ts';
+import { digest } from '../system/digest.ts';
 import type { Recipient } from './recipient.ts';
 import { sharingFolder } from './sharing-folder.ts';
 import { destinationId, Tokens } from './tokens.ts';

@@ -1,10 +1,10 @@
 import type { Connections } from '../connectors/connections.ts';
 import { LugeError } from '../core/errors.ts';
 import { notesFolder } from '../destinations/followed-folder.ts';
-import { digest } from '../log/digest.ts';
 import type { StorePath } from '../log/store-path.ts';
 import type { Share } from '../settings/share.ts';
 import { rootOf } from '../settings/shared-table.ts';
+import { digest } from '../system/digest.ts';
 
 /** Stands for a share in its tokens and in Luge's own URLs. */
 export function shareId({ name }: Pick<Share, 'name'>): string {

@@ -3,9 +3,9 @@ import { createHash, randomBytes } from 'node:crypto';
 import type { Connections } from '../connectors/connections.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { unlessDamaged } from '../log/damage.ts';
-import { digest } from '../log/digest.ts';
 import type { StorePath } from '../log/store-path.ts';
 import type { Share } from '../settings/share.ts';
+import { digest } from '../system/digest.ts';
 import { shareId, sharingFolder } from './sharing-folder.ts';
 import { newUrlKey, type UrlKey } from './url-key.ts';
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Checkpoint, Extraction, HashesPart, LocalPart, StagedPart } from '../connectors/source.ts';
 import type { Field } from '../core/column.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
-import { methods, fileColumns } from '../core/method.ts';
+import { isIndexed, methods, fileColumns } from '../core/method.ts';
 import type { Engine } from '../engine/engine.ts';
 import { castList, noRows, readParquet } from '../engine/sql.ts';
 import type { WrittenFile } from '../engine/write-parquet.ts';
@@ -99,7 +99,7 @@ export class PartStager {
     const { rows, windowRows } = await selectRows(this.engine, { ...this.options, read, keyIsUnique });
     if (windowRows) await this.saveWindow(windowRows);
     const { plan } = this.options;
-    if (methods[plan.settings.method].increments === 'hashes' && !this.extraction.hashing)
+    if (isIndexed(plan.settings) && !this.extraction.hashing)
       this.keepHashes(await saveHashes(this.engine, this.attempt, hashRows(plan, read)));
     const files =
       rows === undefined && (await this.suitFormat(parts)) ? parts : await this.encode(rows ?? read);

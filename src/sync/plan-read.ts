@@ -6,12 +6,12 @@ import type { Job } from '../core/job.ts';
 import { limits } from '../core/limits.ts';
 import { methods } from '../core/method.ts';
 import { matchColumn, matchName } from '../core/names.ts';
-import { digest } from '../log/digest.ts';
 import { withTypesOf } from '../log/formats/version-types.ts';
 import type { Shape } from '../log/manifest.ts';
 import { contentSettingsOf } from '../settings/content-settings.ts';
 import { fileFormat } from '../settings/format.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
+import { digest } from '../system/digest.ts';
 import { flagCondition } from './delete-flag.ts';
 
 /** Reads the catalog once, and gives a function that matches any of these tables' settings against it. */

@@ -4,6 +4,7 @@ import { mapConcurrently } from '../core/concurrency.ts';
 import { errorCodes, toFailure, type Failure } from '../core/errors.ts';
 import type { Job } from '../core/job.ts';
 import type { TableProbe, TableState } from '../core/outcomes.ts';
+import { readHold } from '../log/held-removal.ts';
 import { tableState } from '../log/next-manifest.ts';
 import { requireOwner } from '../log/ownership.ts';
 import { readHead, requireLogEnd } from '../log/read-log.ts';
@@ -87,6 +88,8 @@ async function lookAtLog(
   const previous = last?.position.token;
   if (!last || !published || previous === undefined || last.position.source !== address) return { state };
   if (hasNews(table, last)) return { state };
+  // Once its rows are back it may look unchanged, and only a sync ends a hold and its acceptance.
+  if (table.maxRemoved !== undefined && (await readHold(folder))?.work === 'sync') return { state };
   const plan = asLastRead(planned, last.shape);
   if (JSON.stringify(shapeOf(plan, last.shape)) !== JSON.stringify(last.shape)) return { state };
   const audit = await probeAudit(folder, last, plan);

@@ -1,6 +1,6 @@
 // Each method's way to read a snapshot, and an increment.
 import { LugeError } from '../core/errors.ts';
-import { isTracked, methods } from '../core/method.ts';
+import { isIndexed, isTracked } from '../core/method.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Attempt } from '../log/attempt.ts';
 import type { Manifest } from '../log/manifest.ts';
@@ -37,7 +37,7 @@ export async function readChanges(
   const hasMoved = (after.position.source ?? read.address) !== read.address;
   if (window) return readIncrement(engine, attempt, read, { after, window, hasMoved, isVerifying });
   const sync = { engine, attempt, read, after, hasMoved };
-  if (methods[read.shape.method].increments === 'hashes') return readDiff(sync);
+  if (isIndexed(read.shape)) return readDiff(sync);
   const tracker = trackerOf(engine, attempt, read);
   if (tracker) return readTrackedChanges(sync, tracker);
   if (!hasMoved) return { ...(await readSource(engine, attempt, read)), notices: [] };

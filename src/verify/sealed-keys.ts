@@ -12,11 +12,11 @@ import {
 import { join } from 'node:path';
 import type { Connections } from '../connectors/connections.ts';
 import type { DifferingKeys } from '../core/verification.ts';
-import { digest } from '../log/digest.ts';
 import { StorePath } from '../log/store-path.ts';
 import { openTableFolder } from '../log/table-folder.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { LocalStore } from '../stores/local/local-store.ts';
+import { digest } from '../system/digest.ts';
 
 interface Sealed {
   readonly sender: string;

@@ -13,7 +13,7 @@ import { StorePath } from '../../src/log/store-path.ts';
 import { openTableFolder } from '../../src/log/table-folder.ts';
 import { namedShare } from '../../src/settings/share.ts';
 import { sharedTable } from '../../src/settings/shared-table.ts';
-import { probeWithHolds } from '../../src/sync/probe-holds.ts';
+import { probeTables } from '../../src/sync/probe-tables.ts';
 import { syncTable } from '../../src/sync/sync-table.ts';
 import { temporaryFolder } from './temporary-folder.ts';
 
@@ -64,7 +64,7 @@ export function testShare(connectionSettings, settings) {
     },
 
     async probe(name = 't') {
-      const [probe] = await withJob({}, (job) => probeWithHolds(connections, [self.table(name)], job));
+      const [probe] = await withJob({}, (job) => probeTables(connections, [self.table(name)], job));
       if (probe.failure) throw fromFailure(probe.failure);
       return probe;
     },

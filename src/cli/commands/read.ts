@@ -16,8 +16,9 @@ import { writeText } from '../../log/formats/encode.ts';
 import { isLakeTable } from '../../log/ownership.ts';
 import { checkingMeanwhile } from '../../log/read/checked-file.ts';
 import type { ReadOptions, TableRows } from '../../log/read/read-options.ts';
-import { matchTable, readTable } from '../../log/read/read-table.ts';
+import { matchTable, readFolder } from '../../log/read/read-table.ts';
 import { StorePath } from '../../log/store-path.ts';
+import { tableFolder } from '../../log/table-folder.ts';
 import type { FileFormat } from '../../settings/format.ts';
 import { openStoreAt } from '../../stores/open-store-at.ts';
 import { interruption } from '../interruption.ts';
@@ -86,10 +87,10 @@ async function rowsOf(
   table: string,
   options: ReadOptions,
 ): Promise<TableRows> {
-  const folder = root.at(await matchTable(root, table));
-  return (await isLakeTable(folder))
-    ? readLake(engine, folder, options.at)
-    : readTable(engine, root, table, options);
+  const folder = tableFolder(root, await matchTable(root, table));
+  return (await isLakeTable(folder.files))
+    ? readLake(engine, folder.files, options.at)
+    : readFolder(engine, folder, options);
 }
 
 function formatOf({ format, json, output, types }: Options): Format {

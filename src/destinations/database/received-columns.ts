@@ -1,8 +1,8 @@
 import { unlessDamaged } from '../../log/damage.ts';
-import { digest } from '../../log/digest.ts';
 import type { Manifest, Shape } from '../../log/manifest.ts';
 import { readEntry } from '../../log/read-log.ts';
 import type { TableFolder } from '../../log/table-folder.ts';
+import { digest } from '../../system/digest.ts';
 import type { ReceivedColumns } from '../filter/column-guard.ts';
 import type { DestinationFilter } from '../filter/destination-filter.ts';
 import type { LoadState } from './load-state.ts';

@@ -1,10 +1,10 @@
 // Where `DeliveredKeys` caches its lists. They hold rows' values, so outdated ones must be deleted.
-import { digest } from '../../log/digest.ts';
 import type { Manifest } from '../../log/manifest.ts';
 import { lastComplete } from '../../log/read/last-complete.ts';
 import type { StorePath } from '../../log/store-path.ts';
 import type { TableFolder } from '../../log/table-folder.ts';
 import { sendsTableAsIs } from '../../settings/filter.ts';
+import { digest } from '../../system/digest.ts';
 import { notesName } from '../followed-folder.ts';
 import type { DestinationFilter } from './destination-filter.ts';
 

@@ -1,9 +1,9 @@
 // How far a recipient has followed the share's log. Each entry of their own log records that, in `position.followed`.
 // A delivery with no rows for them must write nothing to their folder, so it is recorded in the share's store.
 import { unlessDamaged } from '../../log/damage.ts';
-import { digest } from '../../log/digest.ts';
 import type { Manifest } from '../../log/manifest.ts';
 import type { StorePath } from '../../log/store-path.ts';
+import { digest } from '../../system/digest.ts';
 import { deliveryDigest } from '../delivery-digest.ts';
 import type { Recipient } from './recipient.ts';
 

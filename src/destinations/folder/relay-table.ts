@@ -6,7 +6,7 @@ import { withJob } from '../../engine/scratch.ts';
 import { Attempt } from '../../log/attempt.ts';
 import { forNewVersion } from '../../log/formats/version-types.ts';
 import type { Manifest, Shape } from '../../log/manifest.ts';
-import { tooManyConflicts } from '../../log/ownership.ts';
+import { maxConflicts, tooManyConflicts } from '../../log/ownership.ts';
 import { lastComplete } from '../../log/read/last-complete.ts';
 import { sameSettings } from '../../settings/changes.ts';
 import { deliveredName } from '../../settings/destination.ts';
@@ -17,8 +17,6 @@ import { recipientStart, startAfterFullCheck } from './recipient-start.ts';
 import type { Recipient } from './recipient.ts';
 import { readRelayPosition, saveRelayPosition } from './relay-position.ts';
 import { stageRelayBatch } from './stage-batch.ts';
-
-const maxConflicts = 20;
 
 /** Catches a recipient's folder up with the share's log. Safe to repeat, and to run beside itself. */
 export async function relayTable(recipient: Recipient, job: Job, backfill?: string): Promise<Followed> {

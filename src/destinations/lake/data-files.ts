@@ -36,7 +36,6 @@ export function columnsInFiles(files: readonly string[], columns: readonly { nam
 /** The new files of one try at one version. They are uploaded while the next are written. */
 export class NewFiles {
   readonly attempt = randomUUID();
-  private named = 0;
   private readonly paths: string[] = [];
   private readonly uploads: Promise<LakeFile[]>[] = [];
 
@@ -84,7 +83,7 @@ export class NewFiles {
 
   /** A path of this attempt's own. */
   nextPath(): string {
-    const path = `${addedFolder(this.version)}/${this.attempt}-${this.named++}.parquet`;
+    const path = `${addedFolder(this.version)}/${this.attempt}-${this.paths.length}.parquet`;
     this.paths.push(path);
     return path;
   }

@@ -4,9 +4,8 @@ import type { Followed } from '../../core/outcomes.ts';
 import { Engine } from '../../engine/engine.ts';
 import { withJob } from '../../engine/scratch.ts';
 import type { Manifest } from '../../log/manifest.ts';
-import { tooManyConflicts } from '../../log/ownership.ts';
+import { maxConflicts, tooManyConflicts } from '../../log/ownership.ts';
 import { lastComplete } from '../../log/read/last-complete.ts';
-import { otherOrigin } from '../origin.ts';
 import { commitVersion, publish } from './commit.ts';
 import { faultsIn, isCheckDue, latestVersion } from './damage.ts';
 import { isExpiryDue } from './expiry.ts';
@@ -16,8 +15,6 @@ import type { LakeTable } from './lake-table.ts';
 import { contentOf, type LakeVersion } from './lake-version.ts';
 import { hasSameForm, isCurrent, latestTable, nextChange } from './next-change.ts';
 import { filesToJoin, mended, restate, writeChange, type LakeStart } from './write-version.ts';
-
-const maxConflicts = 20;
 
 /** Where a table stands between two steps. With a `fault`, it is written anew. */
 interface Reached extends LakeStart {
@@ -82,12 +79,7 @@ async function nextStep(
 ): Promise<Step> {
   const { after, before, followed = '', fault } = reached;
   const backfill = before?.backfill === request ? undefined : request;
-  if (before && backfill === undefined) {
-    const { table, destination } = lake.filter;
-    if (await lake.isFromElsewhere(before, head))
-      throw otherOrigin(table, destination, lake.root.url, 'prefix');
-    lake.filter.requireSameSecret(before.maskedWith);
-  }
+  if (before && backfill === undefined) await lake.requireSameOrigin(before, head);
   const mayGoOn = after && backfill === undefined && fault === undefined;
   if (mayGoOn && isCurrent(lake, after.position, followed, head)) return tidy(lake, after, followed, job);
 

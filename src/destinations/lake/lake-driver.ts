@@ -9,7 +9,6 @@ import { destinationRoot } from '../../settings/shared-table.ts';
 import { findDelivery } from '../delivery-digest.ts';
 import { behindUnlessPassing, type DestinationDriver } from '../destination-driver.ts';
 import { deleteOutdatedKeys } from '../filter/key-lists.ts';
-import { otherOrigin } from '../origin.ts';
 import { commitVersion } from './commit.ts';
 import { faultsIn, isCheckDue, latestVersion } from './damage.ts';
 import { isExpiryDue } from './expiry.ts';
@@ -106,12 +105,9 @@ async function checkTable(lake: LakeTable): Promise<Finding[]> {
   const { last, next } = await readLakeHead(lake.root);
   const head = await lastComplete(lake.source);
   if (!last) return [];
-  const { table, destination } = lake.filter;
   lake.requireOurs(last.position);
   await requireNoOtherWriter(lake.root, next);
-  if (head && (await lake.isFromElsewhere(last.position, head)))
-    throw otherOrigin(table, destination, lake.root.url, 'prefix');
-  lake.filter.requireSameSecret(last.position.maskedWith);
+  await lake.requireSameOrigin(last.position, head);
   return [];
 }
 

@@ -2,16 +2,16 @@ import type { Connections } from '../../connectors/connections.ts';
 import { LugeError } from '../../core/errors.ts';
 import { parseDuration, parseSize } from '../../core/quantities.ts';
 import { unlessDamaged } from '../../log/damage.ts';
-import { digest } from '../../log/digest.ts';
 import type { Manifest } from '../../log/manifest.ts';
 import { StorePath } from '../../log/store-path.ts';
 import type { TableFolder } from '../../log/table-folder.ts';
 import { deliveredName, lakeFormatOf } from '../../settings/destination.ts';
 import { destinationRoot, type Destination, type SharedTable } from '../../settings/shared-table.ts';
+import { digest } from '../../system/digest.ts';
 import { deliveryDigest, findDelivery } from '../delivery-digest.ts';
 import { DestinationFilter } from '../filter/destination-filter.ts';
 import { followedFolder, isOwnFolder, ownFolder, recipientId } from '../followed-folder.ts';
-import { originOf } from '../origin.ts';
+import { originOf, otherOrigin } from '../origin.ts';
 import { readLakeHead } from './lake-head.ts';
 import type { LakeContent, LakePosition } from './lake-version.ts';
 import { requirePlainPath } from './refusals.ts';
@@ -136,6 +136,14 @@ export class LakeTable {
   async isFromElsewhere({ source, accepted, followed }: LakePosition, head: Manifest): Promise<boolean> {
     if ((accepted ?? source) === this.origin(head)) return false;
     return accepted !== undefined || !(await findDelivery(this.source, head, followed));
+  }
+
+  /** Refuses to add rows of another source, or masked with another secret, to those that the table has. */
+  async requireSameOrigin(position: LakePosition, head: Manifest | undefined): Promise<void> {
+    const { table, destination } = this.filter;
+    if (head && (await this.isFromElsewhere(position, head)))
+      throw otherOrigin(table, destination, this.root.url, 'prefix');
+    this.filter.requireSameSecret(position.maskedWith);
   }
 
   private get bookmark(): StorePath {

@@ -31,7 +31,7 @@ export async function readLake(engine: Engine, root: StorePath, at?: number): Pr
       `${root.url} keeps no version of that time.`,
       'Read it as of a later time.',
     );
-  const commit = await findCommit(root, wanted);
+  const commit = wanted === last?.version ? last : await findCommit(root, wanted);
   if (!commit) throw lakeDamage(`The Delta log of ${root.url} has lost version ${wanted}.`);
   const { files, position } = await readVersion(root, commit, engine.job);
   const { schema, key } = position;

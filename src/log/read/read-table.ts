@@ -22,7 +22,14 @@ export async function readTable(
   table: string,
   options: ReadOptions = {},
 ): Promise<TableRows> {
-  const folder = tableFolder(root, await matchTable(root, table));
+  return readFolder(engine, tableFolder(root, await matchTable(root, table)), options);
+}
+
+export async function readFolder(
+  engine: Engine,
+  folder: TableFolder,
+  options: ReadOptions,
+): Promise<TableRows> {
   const head = await readHead(folder);
   if (!head.last) return unloggedState(engine, folder.files, options);
 

@@ -2,9 +2,9 @@
 // Luge's own position or tags goes out.
 import { deltaMetadata, deltaProtocol, hasLocalTimes } from '../../destinations/lake/delta/schema.ts';
 import type { LakePosition } from '../../destinations/lake/lake-version.ts';
-import { digest } from '../../log/digest.ts';
 import type { ServedFile } from '../../sharing/file-lists.ts';
 import type { SignedUrl } from '../../stores/store.ts';
+import { digest } from '../../system/digest.ts';
 import { Refusal } from './refusal.ts';
 
 /** Given where the request named a version or a time. */

@@ -1,7 +1,7 @@
 // Tells from a table's identity whether rows may have come or gone since its last audit, with no ordinary write.
 import type { ReadPlan } from '../../connectors/source.ts';
 import type { Audit, Disturbance, RecordedIdentity } from '../../core/audit.ts';
-import { digest } from '../../log/digest.ts';
+import { digest } from '../../system/digest.ts';
 
 /** The table's identity as the log keeps it. With `partCount`, only that many of its first partitions count. */
 export function identityOf({ table: { identity } }: ReadPlan, partCount?: number): RecordedIdentity {

@@ -3,9 +3,8 @@ import type { SeenTransactions } from '../../connectors/change-log.ts';
 import type { Engine } from '../../engine/engine.ts';
 
 export interface ChangedKeys {
-  /** How many must have a row now, how many more may, and how many had one and now have none. */
+  /** How many must have a row now, and how many had one and now have none. */
   readonly present: number;
-  readonly uncertain: number;
   readonly gone: number;
   /** False if some key came or went twice over, so that a write is missing. */
   readonly addsUp: boolean;
@@ -41,7 +40,6 @@ export async function changedKeys(
   const size = Math.ceil(Math.min(batch.keys, batch.bytes / Number(row!.longest ?? 1)));
   return {
     present,
-    uncertain,
     gone,
     addsUp: Number(row!.odd) === 0,
     firstUnseen: row!.firstUnseen === null ? undefined : Number(row!.firstUnseen),

@@ -2,10 +2,11 @@ import type pg from 'pg';
 import { mapConcurrently } from '../../../core/concurrency.ts';
 import { identifier } from '../../../engine/sql.ts';
 import { methods } from '../../../core/method.ts';
+import { digest } from '../../../system/digest.ts';
 import type { ChangeProbe, Window } from '../../source.ts';
 import type { Database } from '../database.ts';
 import type { Session } from '../session.ts';
-import { continuityOf, shortDigest } from './continuity.ts';
+import { continuityOf } from './continuity.ts';
 import { relationOf, rowsIn, showsWriters, type Relation } from './relation.ts';
 import { serverStart } from './server-start.ts';
 import { timeZone } from './snapshot.ts';
@@ -113,5 +114,5 @@ function sumProbe(relation: Relation, window?: Window): Probe {
   const { setting, condition } = rowsIn(relation, window);
   const hash = relation.stored ? versionHash : contentHash(relation);
   const query = `${setting}; ${timeZone(relation)}; SELECT count(*), sum(${hash}), ${serverStart} AS start FROM ${relation.sql} t WHERE ${condition}`;
-  return { query, token: (sums) => shortDigest([oid, version, policies, query, sums]) };
+  return { query, token: (sums) => digest([oid, version, policies, query, sums]) };
 }

@@ -1,5 +1,5 @@
 // What can change a table's rows with no write, and so with no trace in their writers' ids or in the log.
-import { createHash } from 'node:crypto';
+import { digest } from '../../../system/digest.ts';
 import type { Relation } from './relation.ts';
 
 export const restarted = 'The server has restarted, failed over or been restored.';
@@ -15,13 +15,8 @@ export type Continuity = Record<keyof typeof breaks, string>;
 
 const parts = Object.keys(breaks) as (keyof Continuity)[];
 
-/** Short, and fit for a manifest that recipients can read. */
-export function shortDigest(facts: unknown, digits = 32): string {
-  return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, digits);
-}
-
 export function continuityOf(relation: Relation): Continuity {
-  return Object.fromEntries(parts.map((part) => [part, shortDigest(relation[part], 16)])) as Continuity;
+  return Object.fromEntries(parts.map((part) => [part, digest(relation[part]).slice(0, 16)])) as Continuity;
 }
 
 /** The content of a token that begins with a `Continuity`. Nothing for any other. */

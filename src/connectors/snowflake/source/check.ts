@@ -1,7 +1,7 @@
 import { LugeError } from '../../../core/errors.ts';
 import { errorFinding, type Finding } from '../../../core/finding.ts';
 import type { Job } from '../../../core/job.ts';
-import { isIndexed, methods } from '../../../core/method.ts';
+import { isTracked, isIndexed, methods } from '../../../core/method.ts';
 import { formatDuration } from '../../../core/quantities.ts';
 import { nextTick } from '../../../settings/schedule.ts';
 import type { Store } from '../../../stores/store.ts';
@@ -14,7 +14,7 @@ import { hashingFor, unhashableColumn } from './row-hashes.ts';
 import { refuseRowPolicies } from './row-policies.ts';
 import { canTravel, requireTracking } from './snapshot.ts';
 import { dayMs, readState, type TableState } from './table-state.ts';
-import { isTracked, nameOf, raiseRetention, trackingProblem } from './tracking.ts';
+import { nameOf, raiseRetention, trackingProblem } from './tracking.ts';
 import { mappingOf, typesOf } from './unload-mappings.ts';
 import { partColumns } from './unload.ts';
 import { WorkerRoute } from './worker-route.ts';
@@ -38,7 +38,7 @@ export async function check(checked: CheckContext): Promise<Finding[]> {
 }
 
 async function checkChanges({ session, plan }: CheckContext, state: TableState): Promise<Finding[]> {
-  if (!isTracked(plan)) {
+  if (!isTracked(plan.settings)) {
     if (state.revision && !plan.settings.rowSecurity) return [];
     const message = `Snowflake cannot tell when ${nameOf(plan)} has changed, so every tick reads it.`;
     return [{ level: 'warning', message, hint: 'Choose a schedule with that cost in mind.' }];

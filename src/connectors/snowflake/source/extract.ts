@@ -1,5 +1,6 @@
 import { isLugeError, LugeError } from '../../../core/errors.ts';
 import type { Job } from '../../../core/job.ts';
+import { isTracked } from '../../../core/method.ts';
 import type { Extraction, ExtractionSummary, ExtractRequest } from '../../source.ts';
 import { Session } from '../session.ts';
 import type { Account } from '../sign-in.ts';
@@ -20,7 +21,6 @@ import {
 import type { Progress } from './snapshot.ts';
 import { readState, type TableState } from './table-state.ts';
 import {
-  isTracked,
   lossOfHistory,
   nameOf,
   offsetSummary,
@@ -41,7 +41,7 @@ export async function extract(account: Account, request: ExtractRequest, job: Jo
   const { plan, rows } = request;
   return Session.use(account, sessionFor(plan, job), async (session) => {
     const state = await readState(session, plan.table);
-    const problem = isTracked(plan) && trackingProblem(plan, state);
+    const problem = isTracked(plan.settings) && trackingProblem(plan, state);
     if (problem) throw problem;
     const offset = rows.kind === 'changes' ? readOffset(rows.since, plan, state) : undefined;
     if (state.revision && state.revision === offset?.revision) return noChanges(offset, state);
@@ -85,7 +85,7 @@ class Attempt {
     const progress = progressSchema.safeParse(request.resume).data;
     if (!progress || (progress.direct && !this.staging)) return undefined;
     const { at = state.now, activeAt, createdOn } = progress;
-    const tracked = isTracked(request.plan);
+    const tracked = isTracked(request.plan.settings);
     const expired = at < state.now - state.retention;
     const tooSlow = expired && tracked && !this.offset && outlasted(request.plan, state, activeAt - at);
     if (tooSlow) throw tooSlow;
@@ -106,7 +106,7 @@ class Attempt {
   async start(inspector: Session): Promise<Extraction> {
     const { request, state, offset, staging } = this;
     const { plan, rows, markDeletes, nextWindow } = request;
-    const tracked = isTracked(plan);
+    const tracked = isTracked(plan.settings);
     // One statement sees one instant by itself. Several must be told which.
     const several = markDeletes || (staging !== undefined && nextWindow !== undefined);
     const isFirstOfSeveral = rows.kind === 'hashes' || (rows.kind === 'all' && several);
@@ -148,7 +148,7 @@ class Attempt {
   explain(error: unknown): unknown {
     if (!isLugeError(error, 'history-lost')) return error;
     const { plan } = this.request;
-    if (!isTracked(plan)) {
+    if (!isTracked(plan.settings)) {
       const message = `The instant at which ${nameOf(plan)} was being read can no longer be had. ${error.message}`;
       return new LugeError('unavailable', message, 'Luge starts the read again by itself.');
     }
@@ -202,7 +202,7 @@ class Attempt {
   private summary({ at, activeAt, createdOn, revision }: Progress): ExtractionSummary {
     if (this.request.rows.kind === 'hashes' && at !== undefined)
       return { token: revision, instant: offsetText({ at, createdOn }) };
-    if (!isTracked(this.request.plan) || at === undefined) return { token: revision };
+    if (!isTracked(this.request.plan.settings) || at === undefined) return { token: revision };
     const backfillMs = this.offset ? undefined : activeAt - at;
     return offsetSummary({ at, createdOn, revision, backfillMs }, this.state.retention);
   }

@@ -1,6 +1,6 @@
 import type { Finding } from '../../../core/finding.ts';
 import type { Job } from '../../../core/job.ts';
-import { methodNames } from '../../../core/method.ts';
+import { isTracked, methodNames } from '../../../core/method.ts';
 import { withJob } from '../../../engine/scratch.ts';
 import type { Store } from '../../../stores/store.ts';
 import type { OpenContext } from '../../connector.ts';
@@ -17,7 +17,7 @@ import { highMarkQuery } from './queries.ts';
 import { hashingFor } from './row-hashes.ts';
 import { sessionFor } from './session-for.ts';
 import { readStates } from './table-state.ts';
-import { isTracked, trackedToken } from './tracking.ts';
+import { trackedToken } from './tracking.ts';
 
 export class SnowflakeSource implements Source {
   readonly methods = methodNames;
@@ -40,7 +40,7 @@ export class SnowflakeSource implements Source {
     const states = await Session.use(this.account, { tag, signal }, (session) => readStates(session, tables));
     return probes.map(({ plan, previous }, index) => {
       const state = states[index];
-      if (state && isTracked(plan)) return trackedToken(previous, state);
+      if (state && isTracked(plan.settings)) return trackedToken(previous, state);
       // What a row access policy lets through can change with no commit to the table.
       return plan.settings.rowSecurity ? undefined : state?.revision;
     });

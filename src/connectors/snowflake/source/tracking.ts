@@ -18,10 +18,6 @@ const offsetSchema = z.object({
 /** Where change tracking stands: the content of `changesSince`. */
 export type Offset = z.output<typeof offsetSchema>;
 
-export function isTracked(plan: ReadPlan): boolean {
-  return plan.settings.method === 'change-tracking';
-}
-
 export function offsetText(offset: Offset): string {
   return JSON.stringify({ ...offset, at: new Date(offset.at).toISOString() });
 }

@@ -1,7 +1,7 @@
 import { rowHashColumn, type TableDefinition } from '../../../connectors/target-table.ts';
 import { deleteMark, typeName } from '../../../core/column.ts';
 import type { Recovery } from '../../../core/outcomes.ts';
-import { digest } from '../../../log/digest.ts';
+import { digest } from '../../../system/digest.ts';
 import { entityRecoveries } from '../iglu/shredded-tables.ts';
 import type { BatchShape, RecoveryTable } from '../load-state.ts';
 import type { LoadedTable } from '../loaded-table.ts';

@@ -1,4 +1,4 @@
-import { digest } from '../../../log/digest.ts';
+import { digest } from '../../../system/digest.ts';
 import type { QueryEngine } from './query-engine.ts';
 
 /** A name that every engine allows. */

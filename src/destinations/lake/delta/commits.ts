@@ -1,8 +1,9 @@
 // A commit of a Delta log: one JSON action a line. The first has Luge's position, and a checksum of all of them.
 import { LugeError } from '../../../core/errors.ts';
-import { digest } from '../../../log/digest.ts';
 import { deltaLogFolder } from '../../../log/layout.ts';
 import type { StorePath } from '../../../log/store-path.ts';
+import { byPath } from '../../../stores/safe-path.ts';
+import { digest } from '../../../system/digest.ts';
 import {
   versionThatAdded,
   type LakeCommit,
@@ -134,7 +135,7 @@ export function fileOf({ path, size, stats, tags }: AddAction): LakeFile {
 
 /** For `LakePosition.files`. */
 export function filesDigest(files: readonly LakeFile[]): string {
-  const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const sorted = files.toSorted(byPath);
   return digest(
     sorted.map(({ path, bytes, rows, checksum, bounds, stats }) => [
       path,

@@ -1,6 +1,7 @@
 // A snapshot's manifest, and the list that names it. Each snapshot has one of its own, so it expires with them.
 import type { ColumnType } from '../../../core/column.ts';
 import { totals } from '../../../log/next-manifest.ts';
+import { byPath } from '../../../stores/safe-path.ts';
 import {
   versionThatAdded,
   type ColumnBounds,
@@ -108,7 +109,7 @@ export function manifestFile(
   };
   return avroFile(entrySchema, metadata, [
     // The bytes must be the same whether the version was just made or was read from the log, as two may publish it.
-    ...files.toSorted((a, b) => (a.path < b.path ? -1 : 1)).map((file) => entry(file, false)),
+    ...files.toSorted(byPath).map((file) => entry(file, false)),
     ...removed.map(({ path, bytes, rows }) => entry({ path, bytes, rows }, true)),
   ]);
 }

@@ -1,8 +1,8 @@
 // The Iceberg side of a lake table, laid out as a table with no catalog is: metadata/vN.metadata.json, and a hint of N.
 import { createHash } from 'node:crypto';
 import { both } from '../../../core/concurrency.ts';
-import { digest } from '../../../log/digest.ts';
 import type { StorePath } from '../../../log/store-path.ts';
+import { digest } from '../../../system/digest.ts';
 import type { LakeCommit, LakeVersion } from '../lake-version.ts';
 import { otherWriter } from '../refusals.ts';
 import { lakeLocation } from './location.ts';

@@ -1,8 +1,8 @@
 import { LugeError } from '../../../../core/errors.ts';
+import { digest } from '../../../../system/digest.ts';
 import { pause } from '../../../../system/pause.ts';
 import { reaches, type LogPosition, type SeenTransactions } from '../../../change-log.ts';
 import type { Session } from '../../session.ts';
-import { shortDigest } from '../continuity.ts';
 import { serverStart } from '../server-start.ts';
 import { ask } from '../transaction.ts';
 
@@ -64,7 +64,7 @@ async function look(session: Session): Promise<Look> {
 }
 
 function positionAt({ server, snapshot }: Look, offset: string): LogPosition {
-  return { server: shortDigest(server, 16), offset, seen: parseSnapshot(snapshot) };
+  return { server: digest(server).slice(0, 16), offset, seen: parseSnapshot(snapshot) };
 }
 
 function parseSnapshot(snapshot: string): SeenTransactions {

@@ -1,10 +1,10 @@
 // A share's replication slot. It is used through SQL, so it needs no replication connection.
 import { LugeError } from '../../../../core/errors.ts';
 import type { Job } from '../../../../core/job.ts';
+import { digest } from '../../../../system/digest.ts';
 import { pause } from '../../../../system/pause.ts';
 import { hasState, unlessState } from '../../postgres-error.ts';
 import type { Session } from '../../session.ts';
-import { shortDigest } from '../continuity.ts';
 import { ask } from '../transaction.ts';
 import { lsn } from './log-position.ts';
 
@@ -35,7 +35,7 @@ export function publicationName(share: string): string {
     .toLowerCase()
     .replace(/[^a-z0-9_]+/g, '_')
     .slice(0, 32);
-  return plain === share ? `luge_${share}` : `luge_${plain}_${shortDigest(share, 8)}`;
+  return plain === share ? `luge_${share}` : `luge_${plain}_${digest(share).slice(0, 8)}`;
 }
 
 /** SQL for the slot's name. Slots are the whole server's, so it ends with the database's number. */
