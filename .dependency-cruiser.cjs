@@ -13,6 +13,8 @@ const layers = [
   'sync',
   'verify',
   'destinations',
+  'tenants',
+  'recipients',
   'sharing',
   'retention',
   'trials',

@@ -2,7 +2,7 @@ import type { Connections } from '../connectors/connections.ts';
 import type { BackfillRequest, NeedsBackfill, Synced } from '../core/outcomes.ts';
 import type { Verdict, VerifyRequest } from '../core/verification.ts';
 import { driverFor } from '../destinations/drivers.ts';
-import { followedFolder } from '../destinations/followed-folder.ts';
+import { wholeFolder } from '../destinations/followed-folder.ts';
 import { damageTo } from '../log/check/check-folder.ts';
 import { lastComplete } from '../log/read/last-complete.ts';
 import type { Destination, SharedTable } from '../settings/shared-table.ts';
@@ -32,7 +32,7 @@ export const verify: Activity<
 /** For a verification that does not read the source. */
 export const checkFiles: Activity<Input, Verdict> = async ({ table, request }, { connections, job }) => {
   await sweepKeys(connections, table, request.reader);
-  const folder = await followedFolder(connections, table);
+  const folder = await wholeFolder(connections, table);
   const last = await lastComplete(folder);
   return (last && (await damageTo(folder, last, job))) ?? { kind: 'same' };
 };

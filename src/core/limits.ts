@@ -5,7 +5,11 @@ export const limits = {
   /** As JSON, with the defaults. A workflow may have to carry two copies, beside its state. */
   shareBytes: 350_000,
   tablesPerShare: 2000,
-  destinationsPerShare: 100,
+  destinationsPerShare: 5000,
+  /** Those that a workflow's own settings can hold. More are kept in the share's store. */
+  destinationsInWorkflow: 100,
+  tenantsPerDestination: 1000,
+  tenantLength: 1000,
   columnsPerTable: 2000,
   nameLength: 128,
   filterLength: 20_000,

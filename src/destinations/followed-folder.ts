@@ -7,12 +7,25 @@ import { readHead } from '../log/read-log.ts';
 import { matchTable } from '../log/read/read-table.ts';
 import { StorePath } from '../log/store-path.ts';
 import { openTableFolder, type TableFolder } from '../log/table-folder.ts';
+import { tenantFolder, tenantFolderId } from '../log/tenant-folder.ts';
 import type { Destination, SharedTable } from '../settings/shared-table.ts';
 import { LocalStore } from '../stores/local/local-store.ts';
 import { digest } from '../system/digest.ts';
 
-/** The folder that a table's destinations follow. One that was received must be there, and have a log. */
-export async function followedFolder(connections: Connections, table: SharedTable): Promise<TableFolder> {
+/** The folder whose log a destination follows. For a tenant, it holds only that tenant's rows. */
+export async function followedFolder(
+  connections: Connections,
+  table: SharedTable,
+  { tenant }: Pick<Destination, 'tenant'>,
+): Promise<TableFolder> {
+  const whole = await wholeFolder(connections, table);
+  return tenant === undefined || table.everyTenant
+    ? whole
+    : tenantFolder(whole, table, tenantFolderId(tenant));
+}
+
+/** The folder with all of a table's rows. One that was received must be there, and have a log. */
+export async function wholeFolder(connections: Connections, table: SharedTable): Promise<TableFolder> {
   const folder = await openTableFolder(connections, table);
   if (!table.received || (await readHead(folder)).last) return folder;
   const root = new StorePath(folder.files.store, table.root);
@@ -35,7 +48,8 @@ export async function followedFolder(connections: Connections, table: SharedTabl
 }
 
 /** Whether a destination's folder is the one that it follows. One bucket's URL may also be another server's. */
-export function isOwnFolder(theirs: StorePath, { files }: TableFolder): boolean {
+export function isOwnFolder(theirs: StorePath, followed: TableFolder): boolean {
+  const { files } = followed.whole ?? followed;
   return theirs.url === files.url && (theirs.store === files.store || theirs.store.isLocal === true);
 }
 

@@ -11,6 +11,8 @@ export interface TableFolder {
   readonly log: StorePath;
   /** True for a recipient's folder that Luge may neither read nor list. The log is then in another store. */
   readonly writeOnly?: boolean;
+  /** For a tenant's part of a table: the folder with all its rows. */
+  readonly whole?: TableFolder;
 }
 
 export function tableFolder(root: StorePath, table: string): TableFolder {

@@ -76,14 +76,16 @@ async function tidyColumns(
 ): Promise<void> {
   const guarded = copies.flatMap(({ table, destination }) => {
     const rule = newColumnRule(destination, table.name);
-    return rule ? [{ table, rule, name: columnNoteName(table, destination.name) }] : [];
+    return rule ? [{ table, destination, rule, name: columnNoteName(table, destination.name) }] : [];
   });
   const present = new Set((await notes.list()).map(({ path }) => path));
   const needed = new Set(guarded.map(({ name }) => name));
   await notes.delete([...present].filter((name) => !needed.has(name)));
   const missing = guarded.filter(({ name }) => !present.has(name));
-  await mapConcurrently(missing, 16, async ({ table, rule, name }) => {
-    const head = await followedFolder(connections, table).then(lastComplete).catch(ignoreTableError);
+  await mapConcurrently(missing, 16, async ({ table, destination, rule, name }) => {
+    const head = await followedFolder(connections, table, destination)
+      .then(lastComplete)
+      .catch(ignoreTableError);
     if (head) await notes.at(name).createJson({ ...firstNote(head, rule), provisional: true });
   });
 }

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { limits } from '../core/limits.ts';
 import { destinationFormat, type FormatSettings, type LakeFormat } from './format.ts';
+import { tenantSetting } from './tenancy.ts';
 import { columnList, folderName, period, prefix } from './values.ts';
+import { webhookSettings } from './webhooks.ts';
 
 const filter = z.string().min(1).max(limits.filterLength);
 
@@ -35,6 +37,9 @@ export const destinationSettings = z.strictObject({
     })
     .optional()
     .describe('Takes over what is already there. With "writeOnly", give the highest version in the folder'),
+  tenant: tenantSetting.optional().describe('Whose rows it gets, in a share with "tenantColumn"'),
+  allTenants: z.boolean().optional().describe("It gets every row, whoever's it is"),
+  tenantDefaults: z.boolean().optional().describe('False leaves out the share\'s "tenantDefaults"'),
   where: filter.optional().describe('One SQL expression over the row, for every table'),
   tables: z
     .record(
@@ -43,10 +48,16 @@ export const destinationSettings = z.strictObject({
     )
     .optional()
     .describe('When given, only these tables go there'),
+  webhooks: webhookSettings.optional().describe('Told what happens to this destination, and of no other'),
   paused: z.boolean().optional(),
 });
 
 export type DestinationSettings = z.output<typeof destinationSettings>;
+
+/** Whether it is served from the share's roster, although the workflow's own settings hold it. */
+export function needsRoster({ tenant, webhooks }: DestinationSettings): boolean {
+  return tenant !== undefined || webhooks !== undefined;
+}
 
 export function lakeFormatOf({ format }: DestinationSettings): LakeFormat | undefined {
   return format?.type === 'lake' ? format : undefined;

@@ -4,6 +4,7 @@ import { formatSettings } from './format.ts';
 import { scheduleProblem } from './schedule.ts';
 import { featureFlags } from './shred.ts';
 import { tableSettings } from './table.ts';
+import { tenantDefaults } from './tenant-defaults.ts';
 import { folderName, percentage, prefix, size } from './values.ts';
 import { webhookSettings } from './webhooks.ts';
 
@@ -35,6 +36,12 @@ export const shareFields = z.strictObject({
   paused: z.boolean().optional(),
   featureFlags: featureFlags.optional(),
   webhooks: webhookSettings.optional(),
+  tenantColumn: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('Says whose each row is. Destinations must then name their tenant'),
+  tenantDefaults: tenantDefaults.optional(),
   tables: z.record(folderName, tableSettings),
   destinations: z.record(folderName, destinationSettings).default({}),
 });

@@ -8,6 +8,8 @@ import { loadProblems } from './load.ts';
 import type { SettingProblem } from './problem.ts';
 import type { ShareSettings } from './share-fields.ts';
 import { extractionProblems } from './table.ts';
+import { withTenantDefaults } from './tenant-defaults.ts';
+import { destinationTenantProblems, shareTenantProblems, tableTenantProblems } from './tenant-problems.ts';
 
 /** Settings that are each well formed, but cannot work together. */
 export function shareProblems(share: ShareSettings): SettingProblem[] {
@@ -15,7 +17,7 @@ export function shareProblems(share: ShareSettings): SettingProblem[] {
   const destinations = Object.entries(share.destinations);
   const excess = [
     ...tooMany('tables', tables.length, limits.tablesPerShare),
-    ...tooMany('destinations', destinations.length, limits.destinationsPerShare),
+    ...tooMany('destinations', destinations.length, limits.destinationsInWorkflow),
   ];
   if (excess.length > 0) return excess;
   if (jsonBytes(share) > limits.shareBytes) {
@@ -23,24 +25,43 @@ export function shareProblems(share: ShareSettings): SettingProblem[] {
     return [{ path: [], message }];
   }
   return [
+    ...shareTenantProblems(share),
     ...within(['tables'], clashes(tables)),
     ...Object.entries(share.tables).flatMap(([name, table]) =>
-      within(['tables', name], share.store ? [...extractionProblems(table), ...loadProblems(table)] : []),
-    ),
-    ...destinations.flatMap(([name, destination]) =>
       within(
-        ['destinations', name],
+        ['tables', name],
         [
-          ...destinationProblems(destination, share),
-          ...writeOnlyProblems(destination, share),
-          ...lakeProblems(destination),
+          ...(share.store ? [...extractionProblems(table), ...loadProblems(table)] : []),
+          ...tableTenantProblems(share, name),
         ],
       ),
+    ),
+    ...within(['tenantDefaults'], tableListProblems({ connection: '', ...share.tenantDefaults }, share)),
+    ...destinations.flatMap(([name, destination]) =>
+      within(['destinations', name], destinationProblems(destination, share)),
     ),
   ];
 }
 
-function destinationProblems(destination: DestinationSettings, share: ShareSettings): SettingProblem[] {
+/** What keeps one destination from working in a share. Paths start at the destination. */
+export function destinationProblems(own: DestinationSettings, share: ShareSettings): SettingProblem[] {
+  const destination = withTenantDefaults(own, share.tenantDefaults, own.schema === undefined);
+  const outsideDefaults = Object.keys(own.tables ?? {})
+    .filter((name) => !receives(destination, name))
+    .map((name) => ({
+      path: ['tables', name],
+      message: 'is not among the tables of "tenantDefaults"; add it there, or set "tenantDefaults: false"',
+    }));
+  return [
+    ...destinationTenantProblems(own, share),
+    ...outsideDefaults,
+    ...tableListProblems(destination, share),
+    ...writeOnlyProblems(destination, share),
+    ...lakeProblems(destination),
+  ];
+}
+
+function tableListProblems(destination: DestinationSettings, share: ShareSettings): SettingProblem[] {
   const tables = Object.keys(share.tables);
   const unknown = Object.keys(destination.tables ?? {})
     .filter((name) => !tables.includes(name))

@@ -3,6 +3,7 @@ import { methodNames, methods } from '../core/method.ts';
 import { loadSettings } from './load.ts';
 import type { SettingProblem } from './problem.ts';
 import { featureFlags, shredSettings } from './shred.ts';
+import { tenancySettings } from './tenancy.ts';
 import { columnList, duration, percentage, period, size } from './values.ts';
 
 const tableFields = z.strictObject({
@@ -40,6 +41,7 @@ const tableFields = z.strictObject({
   freshness: period.optional().describe('The table is late once a copy has not been current for this long'),
   adopt: z.boolean().optional(),
   paused: z.boolean().optional(),
+  ...tenancySettings,
   ...loadSettings,
   shred: shredSettings.optional().describe('Loads self-describing JSON into a table for each schema'),
   featureFlags: featureFlags.optional(),

@@ -19,6 +19,9 @@ export const signals = {
   compact: defineSignal<[Scope?]>('compact'),
 } satisfies Record<Action, unknown>;
 
+/** Tells a share that a destination was added to its store, or changed or removed there. */
+export const rosterChanged = defineSignal('rosterChanged');
+
 /** The signal that hands events to a `retryWebhook` workflow. */
 export const unsentEvents = defineSignal<[readonly ShareEvent[]]>('unsentEvents');
 

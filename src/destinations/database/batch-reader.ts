@@ -12,6 +12,7 @@ import { readEntry } from '../../log/read-log.ts';
 import type { TableFolder } from '../../log/table-folder.ts';
 import { loadProblems } from '../../settings/load.ts';
 import type { Destination, SharedTable } from '../../settings/shared-table.ts';
+import { tenantsIn } from '../../settings/tenancy.ts';
 import { digest } from '../../system/digest.ts';
 import { changesOf } from '../filter/changes.ts';
 import { DestinationFilter } from '../filter/destination-filter.ts';
@@ -52,6 +53,7 @@ export async function openBatchReader(
       history,
       ...(shred && { shred }),
       ...(received && { key, cursor }),
+      ...(destination.tenant !== undefined && { tenant: tenantsIn(destination.tenant) }),
       ...filter.contentSettings,
     }),
     shape(shape, dialect) {

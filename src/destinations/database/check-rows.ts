@@ -91,7 +91,7 @@ function isFreeToRead({ connections, table }: TableInTarget, { position }: Loade
 /** A query for what the destination gets of a received table, or of the first part of a source's. */
 async function sampleOf(engine: Engine, { connections, table, destination }: TableInTarget): Promise<string> {
   const reader = await openBatchReader(connections, table, destination);
-  const folder = await followedFolder(connections, table);
+  const folder = await followedFolder(connections, table, destination);
   const last = await lastComplete(folder);
   if (table.received) return reader.rows(engine, folder, last!, true);
   const source = await connections.open('source', table.source);

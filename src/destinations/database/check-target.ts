@@ -63,7 +63,7 @@ async function tableFindings(
     const reader = await openBatchReader(connections, table, destination, position);
     requireOurs(loaded);
     if (position.state.source !== undefined) {
-      const folder = await followedFolder(connections, table);
+      const folder = await followedFolder(connections, table, destination);
       await requireSameOrigin(connections, loaded, folder, await lastComplete(folder));
     }
     const columns = shape && reader.shape(shape, session.dialect).columns;

@@ -50,7 +50,7 @@ export async function loadTable(
   const { connections, table, destination, options = {} } = request;
   const reader = await openBatchReader(connections, table, destination, { job });
   await reader.filter.saveKnownColumns();
-  const folder = await followedFolder(connections, table);
+  const folder = await followedFolder(connections, table, destination);
   const totals = { deliveries: 0, rows: 0 };
   const migrations: string[] = [];
   let passedOver: { first: number; last: number; cause: string } | undefined;

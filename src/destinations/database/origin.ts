@@ -68,7 +68,7 @@ export async function acceptOrigins(request: TablesInTarget, job: Job, dryRun: b
   );
   const accepted = await mapConcurrently(tables, 4, async (loaded) => {
     const table = loaded.settings;
-    const folder = await followedFolder(connections, table);
+    const folder = await followedFolder(connections, table, destination);
     const head = await lastComplete(folder);
     const source = originOf(connections, table, head);
     if (!(await isFromElsewhere(loaded, source, folder, head))) return [];

@@ -33,7 +33,7 @@ export async function tablesBehind(request: TablesInTarget, job: Job): Promise<L
     try {
       const reader = await openBatchReader(connections, settings, destination, { state });
       await reader.filter.saveKnownColumns();
-      const folder = await followedFolder(connections, settings);
+      const folder = await followedFolder(connections, settings, destination);
       const head = await lastComplete(folder);
       const caughtUp = isUpToDate(state, { head, settings: reader.settingsDigest });
       const isStale = head && (!isIntact(table) || (!head.latest && lacksColumns(table, reader, head)));

@@ -32,7 +32,7 @@ import { columnsNamed, currentRows } from './schema/main-table.ts';
 export async function verifyLoaded(request: TableInTarget, job: Job): Promise<Comparison> {
   const { connections, table, destination } = request;
   const reader = await openBatchReader(connections, table, destination, { job });
-  const folder = await followedFolder(connections, table);
+  const folder = await followedFolder(connections, table, destination);
   return withLoadedTable(request, 'write', job, async (loaded) => {
     const { session, name, position } = loaded;
     const { reached, diverted, settings } = position.state;

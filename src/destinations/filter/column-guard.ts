@@ -56,7 +56,7 @@ export class ColumnGuard {
     const subject = { table: table.name, destination: destination.name };
     const place = (await columnNotes(connections, table)).at(columnNoteName(table, destination.name));
     const stored = await readNote(place);
-    const folder = await followedFolder(connections, table);
+    const folder = await followedFolder(connections, table, destination);
     // Read after the note, so that the head is never the older of the two.
     const head = await lastComplete(folder);
     const received = stored && !stored.provisional ? undefined : await askDestination(folder, head);

@@ -36,7 +36,9 @@ export const folderDriver: DestinationDriver = {
   async lowestNeeded({ connections, destination }, table) {
     const entry = await entryFollowed(connections, table, destination);
     if (entry === undefined) return Infinity;
-    return (await readEntry(await followedFolder(connections, table), entry)).version?.number ?? 0;
+    return (
+      (await readEntry(await followedFolder(connections, table, destination), entry)).version?.number ?? 0
+    );
   },
 
   async acceptSource({ connections, destination, job }, tables, dryRun) {

@@ -63,7 +63,7 @@ export class Recipient {
   ): Promise<Recipient> {
     const folder = await openRecipientFolder(connections, table, destination);
     const filter = await DestinationFilter.open(connections, table, destination, askRecipient(folder));
-    return new Recipient(connections, filter, await followedFolder(connections, table), folder);
+    return new Recipient(connections, filter, await followedFolder(connections, table, destination), folder);
   }
 
   get id(): string {
@@ -103,7 +103,9 @@ export class Recipient {
   requireOurs(last: Manifest | undefined, head: Manifest | undefined): void {
     const { table, destination } = this.filter;
     const { files, writeOnly } = this.folder;
-    const seemsOwn = (last && last.log === head?.log) || (writeOnly && files.url === this.source.files.url);
+    const seemsOwn =
+      (last && last.log === head?.log) ||
+      (writeOnly && files.url === (this.source.whole ?? this.source).files.url);
     if (seemsOwn || isOwnFolder(files, this.source)) throw ownFolder(files, destination);
     const version = last?.version?.number ?? 0;
     if (!last || destination.adopt === version) return;

@@ -64,7 +64,7 @@ export class LakeTable {
   ): Promise<LakeTable> {
     const root = await lakeRoot(connections, table, destination);
     requirePlainPath(root);
-    const source = await followedFolder(connections, table);
+    const source = await followedFolder(connections, table, destination);
     if (isOwnFolder(root, source)) throw ownFolder(root, destination);
     const filter = await DestinationFilter.open(connections, table, destination, async (folder, head) => {
       const position = (await readLakeHead(root)).last?.position;

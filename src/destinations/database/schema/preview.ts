@@ -6,7 +6,7 @@ import { lastComplete } from '../../../log/read/last-complete.ts';
 import type { SharedTable } from '../../../settings/shared-table.ts';
 import { asLastRead } from '../../../sync/fallbacks.ts';
 import { planner, shapeOf } from '../../../sync/plan-read.ts';
-import { followedFolder } from '../../followed-folder.ts';
+import { wholeFolder } from '../../followed-folder.ts';
 import { openBatchReader } from '../batch-reader.ts';
 import type { BatchShape } from '../load-state.ts';
 import { withLoadedTables, type LoadedTable, type TablesInTarget } from '../loaded-table.ts';
@@ -70,7 +70,7 @@ export async function shapeReader(
   const plan =
     first && !first.received && (await planner(await connections.open('source', first.source), tables, job));
   return async (table) => {
-    const last = await lastComplete(await followedFolder(connections, table));
+    const last = await lastComplete(await wholeFolder(connections, table));
     return plan ? shapeOf(asLastRead(plan(table), last?.shape), last?.shape) : last?.shape;
   };
 }

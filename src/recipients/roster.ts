@@ -1,0 +1,70 @@
+import { LRUCache } from 'lru-cache';
+import type { Connections } from '../connectors/connections.ts';
+import { needsRoster, type DestinationSettings } from '../settings/destination.ts';
+import type { Share } from '../settings/share.ts';
+import { withTenantDefaults } from '../settings/tenant-defaults.ts';
+import { digest } from '../system/digest.ts';
+import { addedDestinations, noneAdded, type AddedDestinations } from './added/added-destinations.ts';
+
+const known = new WeakMap<Connections, LRUCache<string, Roster>>();
+
+/**
+ * A share's recipients: the destinations that its workflow keeps no state for, and that are served from its store.
+ * They are tenants', those with webhooks of their own, and those that were added while it ran.
+ */
+export class Roster {
+  /** The share with all its destinations, recipients or not, and with what tenants inherit filled in. */
+  readonly share: Share;
+  readonly names: readonly string[];
+  /** Changes with anything that decides what a recipient gets, or where. */
+  readonly stamp: string;
+
+  private constructor(
+    private readonly connections: Connections,
+    settings: Share,
+    private readonly added: AddedDestinations,
+  ) {
+    const own = [
+      ...Object.entries(settings.destinations).filter(([, destination]) => needsRoster(destination)),
+      // The file has the last word, should it come to use the same name.
+      ...Object.entries(added.destinations).flatMap(([name, destination]) =>
+        Object.hasOwn(settings.destinations, name) ? [] : [[name, destination.settings] as const],
+      ),
+    ];
+    const filled = own.map(([name, destination]): [string, DestinationSettings] => [
+      name,
+      withTenantDefaults(destination, settings.tenantDefaults, this.isStore(destination)),
+    ]);
+    this.share = { ...settings, destinations: { ...settings.destinations, ...Object.fromEntries(filled) } };
+    this.names = own.map(([name]) => name).sort();
+    this.stamp = digest([settings, added]);
+  }
+
+  /** `settings` are as the workflow has them. While nothing has changed, it takes no longer for many than for few. */
+  static async read(connections: Connections, settings: Share): Promise<Roster> {
+    const added =
+      settings.store === undefined
+        ? noneAdded
+        : await (await addedDestinations(connections, settings)).read();
+    const rosters = known.get(connections) ?? new LRUCache({ max: 100 });
+    const key = digest(settings);
+    const last = rosters.get(key);
+    const roster = last?.added === added ? last : new Roster(connections, settings, added);
+    known.set(connections, rosters.set(key, roster));
+    return roster;
+  }
+
+  /** Changes with one recipient's settings or credentials. */
+  stampOf(name: string): string {
+    return digest([this.share.destinations[name], this.added.destinations[name]]);
+  }
+
+  /** Runs `work` with the worker's connections and the recipients' own, and then closes those of the latter that it opened. */
+  use<T>(work: (connections: Connections) => Promise<T>): Promise<T> {
+    return work(this.connections);
+  }
+
+  private isStore({ connection }: DestinationSettings): boolean {
+    return this.connections.has(connection) && !this.connections.canBe('target', connection);
+  }
+}
