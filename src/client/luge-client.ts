@@ -1,4 +1,6 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { resolve } from 'node:path';
+import type { Connections } from '../connectors/connections.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { LugeError } from '../core/errors.ts';
 import { shareWorkflowId, taskQueue } from '../scheduler/workflow-ids.ts';
@@ -9,15 +11,28 @@ import { ShareClient } from './share-client.ts';
 
 /** The typed way to talk to shares. A worker must be running for them to answer. */
 export class LugeClient {
+  private loaded?: Promise<Connections>;
+
   constructor(
     readonly temporal: Temporal,
+    /** The config file's connections, which stay the caller's to close, or the path of that file. */
+    private readonly config: Connections | string,
     /** How long a worker may take to answer a query, in milliseconds. */
     private readonly patience = 60_000,
   ) {}
 
   /** Finds Temporal as the command line does. `directory` is the config file's folder. */
-  static async connect(directory = process.cwd()): Promise<LugeClient> {
-    return new LugeClient(await Temporal.connect(directory));
+  static async connect(directory = process.cwd(), configFile = 'luge.yaml'): Promise<LugeClient> {
+    return new LugeClient(await Temporal.connect(directory), resolve(directory, configFile));
+  }
+
+  /** The config file's connections, for what a share keeps in its store. The file is read on first use. */
+  async connections(): Promise<Connections> {
+    if (typeof this.config !== 'string') return this.config;
+    return (this.loaded ??= loadConnections(this.config).catch((error: unknown) => {
+      this.loaded = undefined;
+      throw error;
+    }));
   }
 
   share(name: string): ShareClient {
@@ -64,7 +79,14 @@ export class LugeClient {
     return this.share(share.name);
   }
 
-  close(): Promise<void> {
-    return this.temporal.close();
+  async close(): Promise<void> {
+    const loaded = await this.loaded?.catch(() => undefined);
+    await Promise.all([loaded?.close(), this.temporal.close()]);
   }
+}
+
+async function loadConnections(file: string): Promise<Connections> {
+  const config = await (await import('../config/load-config.ts')).loadConfig(file);
+  const { Connections } = await import('../connectors/connections.ts');
+  return new Connections(config.connections, config.directory);
 }

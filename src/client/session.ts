@@ -6,17 +6,15 @@ import type { LugeClient } from './luge-client.ts';
 
 /** What one command holds while it runs: Temporal, the file's connections, and a worker where it needs one. */
 export class Session {
-  readonly connections: Connections;
   private worker?: Promise<RunningWorker>;
   private standby?: NodeJS.Timeout;
 
   private constructor(
     readonly config: Config,
     readonly temporal: Temporal,
+    readonly connections: Connections,
     readonly client: LugeClient,
-  ) {
-    this.connections = new Connections(config.connections, config.directory);
-  }
+  ) {}
 
   /** Runs `work`, and leaves nothing running. */
   static async use<T>(
@@ -28,7 +26,8 @@ export class Session {
     const whileStarting = (): void => void import('../worker/worker.ts').catch(() => {});
     const temporal = await Temporal.connect(config.directory, { ...options, whileStarting });
     const { LugeClient } = await import('./luge-client.ts');
-    const session = new Session(config, temporal, new LugeClient(temporal));
+    const connections = new Connections(config.connections, config.directory);
+    const session = new Session(config, temporal, connections, new LugeClient(temporal, connections));
     try {
       return await Promise.race([work(session), session.temporal.moved]);
     } finally {

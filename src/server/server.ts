@@ -69,7 +69,7 @@ async function createServer(
   await server.register(
     (api, _, done) => {
       const expected = config.shares.map(({ name }) => name);
-      const client = new LugeClient(temporal, answerTimeoutMs);
+      const client = new LugeClient(temporal, connections, answerTimeoutMs);
       api.addHook('onRequest', guard(refuseApiCall));
       addApi(api, { client, connections, catalogs: new Catalogs(connections), expected });
       done();

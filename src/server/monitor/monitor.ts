@@ -42,8 +42,8 @@ export async function startMonitor(
 }
 
 /** The worker's own counters are given even while Temporal is away. */
-async function metrics({ temporal, config }: Session): Promise<Reply> {
-  const client = new LugeClient(temporal, timeoutMs);
+async function metrics({ temporal, config, connections }: Session): Promise<Reply> {
+  const client = new LugeClient(temporal, connections, timeoutMs);
   const expected = config.shares.map(({ name }) => name);
   const names = await temporal.client
     .withDeadline(Date.now() + timeoutMs, () => client.running(expected))
