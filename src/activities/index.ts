@@ -4,6 +4,7 @@ import { recallClocks, recordClocks } from './deadline-clocks.ts';
 import { deliver, publish } from './deliver.ts';
 import { follow, probeDestination } from './follow.ts';
 import { probeSource } from './probe-source.ts';
+import { planRecipients, serveRecipients, splitTables } from './recipients.ts';
 import { forgetSettings, recordSettings } from './settings-record.ts';
 import { watchSlot } from './tracking.ts';
 import { compact, removeVersions } from './upkeep.ts';
@@ -22,6 +23,9 @@ const activities = {
   follow,
   /** Following, under a name that shows in the history that rows go to a recovery table. */
   divert: follow,
+  planRecipients,
+  splitTables,
+  serveRecipients,
   verify,
   checkFiles,
   verifyDestination,

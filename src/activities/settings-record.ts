@@ -4,6 +4,8 @@ import { both } from '../core/concurrency.ts';
 import { messageOf } from '../core/errors.ts';
 import { deleteSettingsRecord, departuresFromRecord, writeSettingsRecord } from '../log/settings-record.ts';
 import { tidyNotes } from '../retention/tidy-notes.ts';
+import { forgetRoster } from '../recipients/progress.ts';
+import { Roster } from '../recipients/roster.ts';
 import type { Share } from '../settings/share.ts';
 import { trackedTables } from '../settings/shared-table.ts';
 import { recordOffer } from '../sharing/offer.ts';
@@ -13,15 +15,26 @@ import type { Activity, ActivityContext } from './wrapper.ts';
 export const recordSettings: Activity<{ share: Share }, void> = async ({ share }, context) => {
   const { connections } = context;
   await writeSettingsRecord(connections, share);
-  await recordOffer(connections, share);
-  await tidyNotes(connections, share).catch(warnOfFailure(connections, share));
+  const roster = await Roster.read(connections, share);
+  // Otherwise it is done with the next plan, as it must not be beside a change of the roster.
+  if (roster.names.length === 0) await recordRoster(connections, roster);
   await tidySlot(share, context);
 };
+
+/** Makes what the store says about destinations agree with those that the share has. */
+export function recordRoster(connections: Connections, roster: Roster): Promise<void> {
+  const { share } = roster;
+  return roster.use(async (own) => {
+    await recordOffer(own, share);
+    await tidyNotes(own, share).catch(warnOfFailure(connections, share));
+  });
+}
 
 export const forgetSettings: Activity<{ share: Share }, void> = async ({ share }, { connections, job }) => {
   const forget = async (): Promise<void> => {
     await recordOffer(connections, { ...share, destinations: {} });
     await deleteSettingsRecord(connections, share);
+    await forgetRoster(connections, share);
     await tidyNotes(connections, { ...share, destinations: {} });
   };
   await both<void, unknown>(

@@ -1,8 +1,8 @@
 import { mapConcurrently } from '../core/concurrency.ts';
 import { toFailure } from '../core/errors.ts';
 import type { Synced } from '../core/outcomes.ts';
+import { keepVersionsFor } from '../recipients/keep-versions.ts';
 import { compactTable } from '../retention/compact.ts';
-import { keepVersions } from '../retention/keep-versions.ts';
 import type { Removal } from '../scheduler/removals.ts';
 import type { Share } from '../settings/share.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
@@ -21,7 +21,7 @@ export const removeVersions: Activity<{ share: Share; tables: readonly string[] 
 ) =>
   mapConcurrently(tables, 4, async (table) => {
     try {
-      return { keptFrom: await keepVersions(connections, share, table, job) };
+      return { keptFrom: await keepVersionsFor(connections, share, table, job) };
     } catch (error) {
       job.signal.throwIfAborted();
       const failure = toFailure(error);

@@ -1,4 +1,3 @@
-import type { Connections } from '../connectors/connections.ts';
 import type { BackfillRequest, NeedsBackfill, Synced } from '../core/outcomes.ts';
 import type { Verdict, VerifyRequest } from '../core/verification.ts';
 import { driverFor } from '../destinations/drivers.ts';
@@ -6,8 +5,7 @@ import { wholeFolder } from '../destinations/followed-folder.ts';
 import { damageTo } from '../log/check/check-folder.ts';
 import { lastComplete } from '../log/read/last-complete.ts';
 import type { Destination, SharedTable } from '../settings/shared-table.ts';
-import type { Comparison } from '../verify/differences.ts';
-import { leaveKeys, sweepKeys, type TableCopy } from '../verify/sealed-keys.ts';
+import { sweepKeys, withoutKeys } from '../verify/sealed-keys.ts';
 import { verifyTable } from '../verify/verify-table.ts';
 import { logAndCountDelivery } from './deliver.ts';
 import type { Activity } from './wrapper.ts';
@@ -45,14 +43,3 @@ export const verifyDestination: Activity<Input & { destination: Destination }, V
   const comparison = await driverFor(task).verify(task, table);
   return withoutKeys(context.connections, { table, destination: destination.name }, request, comparison);
 };
-
-/** The keys of differing rows must not enter Temporal's history, so they go encrypted by another way: see sealed-keys.ts. */
-async function withoutKeys(
-  connections: Connections,
-  copy: TableCopy,
-  { reader }: VerifyRequest,
-  { verdict, keys }: Comparison,
-): Promise<Verdict> {
-  if (keys && reader) await leaveKeys(connections, copy, reader, keys);
-  return verdict;
-}

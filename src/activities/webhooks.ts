@@ -1,6 +1,9 @@
 import { Context, log } from '@temporalio/activity';
+import type { Connections } from '../connectors/connections.ts';
 import { messageOf } from '../core/errors.ts';
 import type { WebhookBatch, ShareEvent } from '../core/events.ts';
+import { Roster } from '../recipients/roster.ts';
+import type { Share } from '../settings/share.ts';
 import { taskQueue, webhookWorkflowId } from '../scheduler/workflow-ids.ts';
 import { unsentEvents } from '../workflows/messages.ts';
 import type { Activity } from './wrapper.ts';
@@ -9,11 +12,16 @@ import type { Activity } from './wrapper.ts';
 const firstTryMs = 3000;
 
 export const sendEvent: Activity<Omit<WebhookBatch, 'events'> & { event: ShareEvent }, void> = async (
-  { share, webhook, event: { id, type, timestamp, data } },
+  { share, webhook, home, event: { id, type, timestamp, data } },
   { connections, job },
 ) => {
-  const endpoint = await connections.open('webhook', webhook);
-  await endpoint.send(id, { type, timestamp, data: { share, ...data } }, job.signal);
+  const send = async (own: Connections): Promise<void> => {
+    const endpoint = await own.open('webhook', webhook);
+    await endpoint.send(id, { type, timestamp, data: { share, ...data } }, job.signal);
+  };
+  if (!home || connections.has(webhook)) return send(connections);
+  const settings = { ...home, source: '', tables: {}, destinations: {} } as Share;
+  return (await Roster.read(connections, settings)).use(send);
 };
 
 /** Sends events in order for up to `firstTryMs`, and hands the rest to a `retryWebhook` workflow. */

@@ -60,6 +60,8 @@ export interface WebhookBatch {
   readonly share: string;
   /** The connection's name. */
   readonly webhook: string;
+  /** Where the share's roster is, as the connection may be a recipient's own. */
+  readonly home?: { readonly name: string; readonly store?: string; readonly prefix?: string };
   readonly events: readonly ShareEvent[];
 }
 

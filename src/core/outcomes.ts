@@ -80,6 +80,15 @@ export interface Followed {
   readonly divertedTo?: readonly string[];
 }
 
+/** What a person should know of it. */
+export function followWarnings(table: string, { warnings, migrations = [] }: Followed): readonly string[] {
+  return migrations.length > 0 ? [...warnings, `Migrated "${table}": ${migrations.join('; ')}.`] : warnings;
+}
+
+export function unlessEmpty<T>(items: readonly T[] | undefined): readonly T[] | undefined {
+  return items?.length ? items : undefined;
+}
+
 /** The next delivery does not fit the destination's table. The workflow goes on by allowing its diversion. */
 export interface NeedsRecovery {
   readonly kind: 'needs-recovery';
@@ -111,6 +120,8 @@ export interface TableProbe {
   readonly failure?: Failure;
   /** Of the whole share, with the first table. */
   readonly wal?: HeldWal;
+  /** Likewise: whether its store has recipients. */
+  readonly hasRecipients?: boolean;
   /** For a destination: its recovery tables. They also change outside loads, by a fold or when someone drops one. */
   readonly recoveries?: readonly Recovery[];
   /** For a destination: the columns that it does not get until its settings allow them. */

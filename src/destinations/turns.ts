@@ -17,7 +17,7 @@ export function inTurn<T>(
   job: Job,
   work: () => Promise<T>,
 ): Promise<T> {
-  const key = `${step} ${source.files.url}`;
+  const key = `${step} ${(source.whole ?? source).files.url}`;
   if (!queues.has(key)) queues.set(key, new Semaphore(2, { waiting: 'waiting for its turn', working: step }));
   return queues.get(key)!.use(job, work);
 }

@@ -20,8 +20,13 @@ export function withExactNumerics(columns: readonly Field[]): Field[] {
 
 /** A query for one text that changes whenever the multiset of a query's rows does. */
 export function contentDigest(query: string, columns: readonly Field[]): string {
-  return `SELECT coalesce(sum(('0x' || left(hash, 16))::UBIGINT), 0) || ':' || coalesce(sum(('0x' || right(hash, 16))::UBIGINT), 0)
-    FROM (SELECT ${rowHash(columns)} AS hash FROM (${query}))`;
+  return `SELECT ${digestOf('hash')} FROM (SELECT ${rowHash(columns)} AS hash FROM (${query}))`;
+}
+
+/** The aggregate behind `contentDigest`, over a column of `rowHash`. */
+export function digestOf(hash: string): string {
+  const sum = (half: string): string => `coalesce(sum(('0x' || ${half}(${hash}, 16))::UBIGINT), 0)`;
+  return `${sum('left')} || ':' || ${sum('right')}`;
 }
 
 /** The digest of two sets of rows together. */

@@ -135,6 +135,16 @@ export interface Position {
   readonly recipient?: string;
   /** For a recipient's log: the fingerprint of the key that its values are masked with. */
   readonly maskedWith?: string;
+  /** For a tenant's log: the split that wrote the entry. */
+  readonly split?: SplitMark;
+}
+
+export interface SplitMark {
+  /** Numbers count within a series. */
+  readonly series: string;
+  readonly number: number;
+  /** Changes when the share's table begins a version that every tenant must begin too. */
+  readonly renewal: string;
 }
 
 export interface BacklogPosition {

@@ -38,6 +38,11 @@ export class StorePath {
     await this.store.prune?.(this.path);
   }
 
+  /** Deletes everything under this folder, which must be Luge's own. */
+  async empty(): Promise<void> {
+    await this.delete((await this.list()).map(({ path }) => path));
+  }
+
   /** Undefined if there is no such object. Throws `delivery-damaged` if it has changed since it was written. */
   async readJson<T>(): Promise<T | undefined> {
     const bytes = await this.store.get(this.path);

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Connections } from '../connectors/connections.ts';
-import { needsRoster, type DestinationSettings } from '../settings/destination.ts';
+import type { DestinationSettings } from '../settings/destination.ts';
+import { isRecipient } from '../settings/recipients.ts';
 import type { Share } from '../settings/share.ts';
 import { withTenantDefaults } from '../settings/tenant-defaults.ts';
 import { digest } from '../system/digest.ts';
@@ -25,7 +26,7 @@ export class Roster {
     private readonly added: AddedDestinations,
   ) {
     const own = [
-      ...Object.entries(settings.destinations).filter(([, destination]) => needsRoster(destination)),
+      ...Object.entries(settings.destinations).filter(([, destination]) => isRecipient(destination)),
       // The file has the last word, should it come to use the same name.
       ...Object.entries(added.destinations).flatMap(([name, destination]) =>
         Object.hasOwn(settings.destinations, name) ? [] : [[name, destination.settings] as const],

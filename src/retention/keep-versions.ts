@@ -12,13 +12,14 @@ import { removeVersions } from './remove-versions.ts';
 
 /**
  * Applies a table's `keepVersions`, and gives the lowest version that is left. Every destination is asked what it
- * still needs, paused or not, and if one cannot answer, nothing is removed.
+ * still needs, paused or not, and if one cannot answer, nothing is removed. Versions from `alsoNeeded` up stay too.
  */
 export async function keepVersions(
   connections: Connections,
   share: Share,
   name: string,
   job: Job,
+  alsoNeeded = Infinity,
 ): Promise<number> {
   const table = sharedTable(share, name);
   const folder = await openTableFolder(connections, table);
@@ -33,5 +34,10 @@ export async function keepVersions(
     const task = { connections, destination, job };
     return driverFor(task).lowestNeeded(task, table, head);
   });
-  return removeVersions(folder, head, Math.min(head.version.number - table.keepVersions + 1, ...needed), job);
+  return removeVersions(
+    folder,
+    head,
+    Math.min(head.version.number - table.keepVersions + 1, alsoNeeded, ...needed),
+    job,
+  );
 }

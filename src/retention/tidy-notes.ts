@@ -4,7 +4,8 @@ import { isLugeError } from '../core/errors.ts';
 import { columnNoteName, columnNotes, firstNote } from '../destinations/filter/column-note.ts';
 import { keysFolder } from '../destinations/filter/key-lists.ts';
 import { openRecipientFolder } from '../destinations/folder/recipient.ts';
-import { followedFolder, notesName, notesFolder } from '../destinations/followed-folder.ts';
+import { notesName, notesFolder, wholeFolder } from '../destinations/followed-folder.ts';
+import type { Manifest } from '../log/manifest.ts';
 import { lastComplete } from '../log/read/last-complete.ts';
 import { retireLogs } from '../log/retire-logs.ts';
 import type { StorePath } from '../log/store-path.ts';
@@ -76,16 +77,17 @@ async function tidyColumns(
 ): Promise<void> {
   const guarded = copies.flatMap(({ table, destination }) => {
     const rule = newColumnRule(destination, table.name);
-    return rule ? [{ table, destination, rule, name: columnNoteName(table, destination.name) }] : [];
+    return rule ? [{ table, rule, name: columnNoteName(table, destination.name) }] : [];
   });
   const present = new Set((await notes.list()).map(({ path }) => path));
   const needed = new Set(guarded.map(({ name }) => name));
   await notes.delete([...present].filter((name) => !needed.has(name)));
   const missing = guarded.filter(({ name }) => !present.has(name));
-  await mapConcurrently(missing, 16, async ({ table, destination, rule, name }) => {
-    const head = await followedFolder(connections, table, destination)
-      .then(lastComplete)
-      .catch(ignoreTableError);
+  const heads = new Map<SharedTable, Promise<Manifest | undefined>>();
+  await mapConcurrently(missing, 16, async ({ table, rule, name }) => {
+    if (!heads.has(table))
+      heads.set(table, wholeFolder(connections, table).then(lastComplete).catch(ignoreTableError));
+    const head = await heads.get(table);
     if (head) await notes.at(name).createJson({ ...firstNote(head, rule), provisional: true });
   });
 }

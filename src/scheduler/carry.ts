@@ -28,9 +28,10 @@ export function stateToCarry(scheduler: ShareScheduler): CarriedState {
     reviews: scheduler.deadlineChecks,
     clocks: scheduler.deadlineClocks,
     wal: scheduler.wal,
+    recipients: scheduler.recipients,
     ...packLanes(scheduler.share, leftOut, clock),
   };
-  const room = maxPayloadBytes - jsonBytes([scheduler.share, kept]);
+  const room = maxPayloadBytes - jsonBytes([scheduler.settings, kept]);
   const reports = truncateToFit({ lanes: carried, destinations }, room);
   const outboxRoom = Math.min(limits.unsentEventBytes / 4, room - jsonBytes(reports));
   return { ...kept, ...reports, outbox: newestThatFit(scheduler.outbox, outboxRoom) };

@@ -1,11 +1,12 @@
 // Why a request for part of a share is refused.
 import { LugeError } from '../core/errors.ts';
 import { nearest } from '../core/names.ts';
+import { knownPart } from './recipients.ts';
 import { covers, describeScope, type Scope } from './scope.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 
 export function requireKnown(scheduler: ShareScheduler, scope: Scope): void {
-  if (scheduler.has(scope)) return;
+  if (scheduler.has(knownPart(scheduler, scope))) return;
   const [kind, name, known] = scheduler.has({ table: scope.table })
     ? ['destination', scope.destination, scheduler.share.destinations]
     : ['table', scope.table, scheduler.share.tables];

@@ -3,8 +3,10 @@ import { z } from 'zod';
 import { LugeError } from '../core/errors.ts';
 import { sameSettings, tablesToBackfill } from '../settings/changes.ts';
 import { requireSettings } from '../settings/parse.ts';
+import { expectsRecipients, withoutRecipients } from '../settings/recipients.ts';
 import { namedShare, type Share } from '../settings/share.ts';
 import { markEditedBehind } from './mark-behind.ts';
+import { knownPart, rosterHasChanged } from './recipients.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 
 /** The argument of the `configure` update. */
@@ -46,13 +48,18 @@ export function requireRevision({ share, revision }: RunningSettings, edited: nu
   );
 }
 
-export function configure(scheduler: ShareScheduler, { share, fromFile }: Configuration, now: number): void {
-  const before = scheduler.share;
-  const applied = fromFile ? share : (scheduler.applied ?? before);
-  scheduler.applied = sameSettings(applied, share) ? undefined : applied;
-  scheduler.share = share;
+export function configure(
+  scheduler: ShareScheduler,
+  { share: settings, fromFile }: Configuration,
+  now: number,
+): void {
+  const [before, share] = [scheduler.share, withoutRecipients(settings)];
+  const applied = fromFile ? settings : (scheduler.applied ?? scheduler.settings);
+  scheduler.applied = sameSettings(applied, settings) ? undefined : applied;
+  Object.assign(scheduler, { settings, share });
   scheduler.revision++;
-  scheduler.pauses = scheduler.pauses.filter((pause) => scheduler.has(pause));
+  if (scheduler.recipients ?? expectsRecipients(settings)) rosterHasChanged(scheduler);
+  scheduler.pauses = scheduler.pauses.filter((pause) => scheduler.has(knownPart(scheduler, pause)));
   scheduler.tickSoon(now);
 
   // Work under the old settings would be wasted, or would send what a recipient should no longer get.

@@ -3,6 +3,7 @@ import type { Failure } from '../core/errors.ts';
 import { earliest } from './earliest.ts';
 import { healthOf, type CopyFacts, type Health } from './health.ts';
 import { isDiverted } from './lanes.ts';
+import { recipientsBehindSince } from './recipients-status.ts';
 import type { LaneName, Scope } from './scope.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 import type { WorkRequest, Lane } from './state.ts';
@@ -104,7 +105,10 @@ export function allLastCorrectAt(scheduler: ShareScheduler, table: string): numb
 /** Since when one of a table's destinations has not been known to equal its folder. */
 export function firstFellBehind(scheduler: ShareScheduler, table: string): number | undefined {
   const destinations = Object.keys(scheduler.share.destinations);
-  return earliest(destinations.map((destination) => fellBehind(scheduler, table, destination)));
+  return earliest([
+    recipientsBehindSince(scheduler, table),
+    ...destinations.map((destination) => fellBehind(scheduler, table, destination)),
+  ]);
 }
 
 function lastCorrectAt(scheduler: ShareScheduler, { table, destination }: LaneName): number | undefined {

@@ -89,7 +89,7 @@ export class Lanes {
   }
 
   /** The lanes that can start now. `limit` applies to the source and to each destination separately. */
-  startable(limit: (destination?: string) => number): Lane[] {
+  startable(limit: (destination?: string) => number, mustWait?: (lane: Lane) => boolean): Lane[] {
     const busy = new Map<string | undefined, number>();
     for (const { destination } of this.running) busy.set(destination, (busy.get(destination) ?? 0) + 1);
     return [...this.queues].flatMap(([destination, queue]) => {
@@ -97,7 +97,7 @@ export class Lanes {
       const chosen: Lane[] = [];
       for (const lane of queue) {
         if (chosen.length >= free) break;
-        if (!lane.run && !this.delayed.has(lane)) chosen.push(lane);
+        if (!lane.run && !this.delayed.has(lane) && !mustWait?.(lane)) chosen.push(lane);
       }
       return chosen;
     });

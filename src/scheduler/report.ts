@@ -3,6 +3,8 @@ import { truncateToFit } from '../core/payload.ts';
 import { CopyHealth } from './copy-health.ts';
 import { combinedHealth } from './health.ts';
 import { isDiverted } from './lanes.ts';
+import { recipientsStatus } from './recipients-status.ts';
+import { knownPart } from './recipients.ts';
 import { covers, type Scope } from './scope.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 import { listedPerDestination, heldBackWarnings, tablesIn } from './share-status.ts';
@@ -25,13 +27,15 @@ export function receipt(scheduler: ShareScheduler, ticket: number, scope: Scope)
 
 export function report(scheduler: ShareScheduler, { ticket, scope, rows }: Receipt, now: number): Report {
   const copies = new CopyHealth(scheduler, now);
-  const tables = tablesIn(scheduler, scope).map((name) => tableReport(scheduler, copies, name, ticket));
+  const tables = tablesIn(scheduler, knownPart(scheduler, scope)).map((name) =>
+    tableReport(scheduler, copies, name, ticket),
+  );
   const destinations = rows
     .filter(
       ([destination]) => covers(scope, { ...scope, destination }) && scheduler.has({ ...scope, destination }),
     )
     .map(([destination, before]) => destinationReport(scheduler, copies, { ...scope, destination }, before));
-  return truncateToFit({ tables, destinations });
+  return truncateToFit({ tables, destinations, recipients: recipientsStatus(scheduler, now) });
 }
 
 function tableReport(

@@ -1,6 +1,13 @@
 // Updates the scheduler with the result of a run or a probe, and queues the work that follows from it.
 import type { Failure } from '../core/errors.ts';
-import type { Followed, Synced, TableProbe, TableState } from '../core/outcomes.ts';
+import {
+  followWarnings,
+  unlessEmpty,
+  type Followed,
+  type Synced,
+  type TableProbe,
+  type TableState,
+} from '../core/outcomes.ts';
 import { verificationOf } from '../core/verification.ts';
 import { updateLateness } from './deadlines.ts';
 import { emitFollowEvents, emitSyncEvents, setFailure } from './emit-events.ts';
@@ -8,7 +15,9 @@ import { isDiverted } from './lanes.ts';
 import { retryLocked } from './lock-retries.ts';
 import type { MaintenanceResult } from './maintenance.ts';
 import { markBehind, markUnprobedBehind, stayBehindIfMarkedDuringRun } from './mark-behind.ts';
+import { discoverRecipients } from './recipients.ts';
 import { considerRemoval, reconsiderRemoval } from './removals.ts';
+import { recordCheck } from './settle.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 import type { Lane, Probe } from './state.ts';
 import { recordVerification } from './verifications.ts';
@@ -90,6 +99,7 @@ function recordSync(
 ): void {
   recordDelivery(scheduler, lane, synced, ticket, now);
   markCurrent(scheduler, lane, synced.state, now, startedAt);
+  recordCheck(scheduler, lane, { asOf: startedAt, readBy: now, ticket });
   forgetMissingSlot(scheduler, lane.table);
 }
 
@@ -111,6 +121,7 @@ function recordDelivery(
       requestFollow(scheduler, lane.table, destination, ticket, now);
   }
   lane.state = state;
+  if (scheduler.recipients) scheduler.recipients.isDue = true;
 }
 
 function recordFollow(
@@ -120,12 +131,11 @@ function recordFollow(
   now: number,
   startedAt?: number,
 ): void {
-  const { rows, warnings: own, migrations = [], recoveries, heldBack } = followed;
+  const { rows, recoveries, heldBack } = followed;
   emitFollowEvents(scheduler, lane, followed);
   setFailure(scheduler, { destination: lane.destination }, undefined);
   setFailure(scheduler, lane, undefined);
-  const warnings =
-    migrations.length > 0 ? [...own, `Migrated "${lane.table}": ${migrations.join('; ')}.`] : own;
+  const warnings = followWarnings(lane.table, followed);
   const record = scheduler.destination(lane.destination ?? '');
   Object.assign(record, { rows: record.rows + rows, checkedAt: now });
   Object.assign(lane, { warnings, recoveries, forgotRecoveries: undefined, heldBack: unlessEmpty(heldBack) });
@@ -151,14 +161,10 @@ function markFollowed(
   if (!lane.warnings?.length && !lane.recoveries?.length && !lane.heldBack) scheduler.lanes.drop(lane);
 }
 
-function unlessEmpty(columns: readonly string[] | undefined): readonly string[] | undefined {
-  return columns?.length ? columns : undefined;
-}
-
 /** `startedAt` is the scheduler's `clock` when the probe began. */
 export function recordProbe(
   scheduler: ShareScheduler,
-  { destination, ticket, edited }: Probe,
+  { destination, ticket, edited, startedAt: askedAt = 0 }: Probe,
   answers: ReadonlyMap<string, TableProbe>,
   startedAt: number,
   now: number,
@@ -167,7 +173,8 @@ export function recordProbe(
     scheduler.destination(destination).checkedAt = now;
     setFailure(scheduler, { destination }, undefined);
   }
-  for (const [table, { changed, state, failure, recoveries = [], heldBack, wal }] of answers) {
+  for (const [table, { changed, state, failure, recoveries = [], heldBack, wal, hasRecipients }] of answers) {
+    if (hasRecipients && !scheduler.recipients) discoverRecipients(scheduler, ticket);
     if (wal) recordWal(scheduler, wal, now);
     const name = { table, destination };
     if (!scheduler.mayRun(name)) continue;
@@ -189,6 +196,7 @@ export function recordProbe(
       if (state?.deliveredAt !== lane.state?.deliveredAt && scheduler.hasHealthRule())
         markUnprobedBehind(scheduler, table, now);
       markCurrent(scheduler, lane, state, now);
+      recordCheck(scheduler, lane, { asOf: askedAt, readBy: askedAt, ticket });
       considerRemoval(scheduler, table, ticket);
     } else {
       if (lane.failure) setFailure(scheduler, lane, undefined);

@@ -2,11 +2,14 @@ import { type NewEvent, type ShareEvent } from '../core/events.ts';
 import type { VerifyRequest } from '../core/verification.ts';
 import { sameSettings } from '../settings/changes.ts';
 import { receives } from '../settings/destination.ts';
+import { isPausedInSettings } from '../settings/paused.ts';
+import { withoutRecipients } from '../settings/recipients.ts';
 import { nextTick } from '../settings/schedule.ts';
 import type { Share } from '../settings/share.ts';
 import { Lanes } from './lanes.ts';
 import type { Maintenance } from './maintenance.ts';
 import { unpackLanes } from './packed-lanes.ts';
+import type { RecipientsState } from './recipient-work.ts';
 import { contributesTo, covers, type LaneName, type Scope } from './scope.ts';
 import type {
   WorkRequest,
@@ -25,6 +28,10 @@ import type {
  * with `CarriedState` are explained there.
  */
 export class ShareScheduler {
+  /** The settings, without the destinations that are served as recipients: those have no lanes. */
+  share: Share;
+  /** Absent until the share is known to have any. */
+  recipients?: RecipientsState;
   revision: number;
   applied?: Share;
   recorded?: number;
@@ -49,12 +56,14 @@ export class ShareScheduler {
   readonly destinations: Map<string, DestinationRecord>;
 
   constructor(
-    public share: Share,
+    public settings: Share,
     now: number,
     carried?: CarriedState,
     /** False while it replays a history from before the patch `health-rule`, whose decisions it must repeat. */
     readonly hasHealthRule: () => boolean = () => true,
   ) {
+    const share = (this.share = withoutRecipients(settings));
+    this.recipients = carried?.recipients;
     this.revision = carried?.revision ?? 1;
     this.applied = carried?.applied;
     this.recorded = carried?.recorded;
@@ -92,7 +101,7 @@ export class ShareScheduler {
   }
 
   isPaused(scope: Scope): boolean {
-    return this.pauses.some((pause) => covers(pause, scope)) || this.isPausedInSettings(scope);
+    return this.pauses.some((pause) => covers(pause, scope)) || isPausedInSettings(this.settings, scope);
   }
 
   mayRun(lane: LaneName): boolean {
@@ -103,12 +112,14 @@ export class ShareScheduler {
   pause(scope: Scope): number {
     if (!this.pauses.some((pause) => sameSettings(pause, scope))) this.pauses = [...this.pauses, scope];
     this.stopWhere((lane) => covers(scope, lane));
+    if (this.recipients) this.recipients.isDue = true;
     return this.clock;
   }
 
   resume(scope: Scope, now: number): number {
     this.pauses = this.pauses.filter((pause) => !sameSettings(pause, scope));
     this.tickSoon(now);
+    if (this.recipients) this.recipients.isDue = true;
     return ++this.clock;
   }
 
@@ -230,11 +241,5 @@ export class ShareScheduler {
       ticket: Math.min(ticket, waiting.ticket),
       tables: tables && waiting.tables && [...new Set([...waiting.tables, ...tables])],
     });
-  }
-
-  private isPausedInSettings({ table, destination }: Scope): boolean {
-    const target = destination === undefined ? undefined : this.share.destinations[destination];
-    const tables = table === undefined ? [] : [this.share.tables[table], target?.tables?.[table]];
-    return [this.share, target, ...tables].some((settings) => settings?.paused);
   }
 }

@@ -5,6 +5,7 @@ import { sharedTable, trackedTables } from '../settings/shared-table.ts';
 import { CopyHealth, type Retry } from './copy-health.ts';
 import { combinedHealth, type Health } from './health.ts';
 import { isDiverted } from './lanes.ts';
+import { recipientsStatus } from './recipients-status.ts';
 import type { Scope } from './scope.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 import type { Lane } from './state.ts';
@@ -49,9 +50,15 @@ export function shareStatus(
   const destinations = Object.keys(scheduler.share.destinations)
     .filter((each) => (request.destination ?? each) === each && scheduler.has({ table, destination: each }))
     .map((destination) => destinationStatus(scheduler, copies, { table, destination }));
+  const recipients = recipientsStatus(scheduler, now);
+  const parts = [
+    ...tables,
+    ...destinations,
+    ...(recipients && request.destination === undefined ? [recipients] : []),
+  ];
   return truncateToFit({
     name,
-    health: combinedHealth([...tables, ...destinations].map(({ health }) => health)),
+    health: combinedHealth(parts.map(({ health }) => health)),
     revision: scheduler.revision,
     paused,
     schedule,
@@ -60,6 +67,7 @@ export function shareStatus(
     wal: walStatus(scheduler),
     tables,
     destinations,
+    recipients,
   });
 }
 

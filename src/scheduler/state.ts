@@ -5,6 +5,7 @@ import type { Delivered, HeldWal, Recovery, TableState } from '../core/outcomes.
 import type { Verification, VerifyRequest } from '../core/verification.ts';
 import type { Share } from '../settings/share.ts';
 import type { Maintenance } from './maintenance.ts';
+import type { RecipientsState } from './recipient-work.ts';
 import type { LaneName, Scope } from './scope.ts';
 
 /**
@@ -41,6 +42,16 @@ export interface LockedOut {
   readonly until?: number;
 }
 
+/** A table's folder was found current. */
+export interface Check {
+  readonly entry: number;
+  /** The entry has all that the source had at this time. */
+  readonly asOf: number;
+  /** It has nothing that the source got after this time. */
+  readonly readBy: number;
+  readonly ticket: number;
+}
+
 /**
  * The work and the last results of one table, or of one table in one destination. A lane has one run at a time.
  * Fields that end in `Clock` hold the share's `clock` at that moment, to be compared with tickets.
@@ -68,6 +79,10 @@ export interface Lane extends LaneName {
   deliveredClock?: number;
   /** What the last sync was billed, if it delivered nothing. */
   billedForNothing?: number;
+  /** In a share with tenants: the last check, the one that waits for the table's ancestors, and the last that did. */
+  checked?: Check;
+  settling?: Check;
+  settled?: Check;
 
   /** The last verification. */
   verification?: Verification;
@@ -107,6 +122,8 @@ export interface Probe {
   readonly tables?: readonly string[];
   /** The tables whose settings were edited while it ran. Its answer about them is out of date. */
   edited?: Set<string>;
+  /** While it runs. */
+  startedAt?: number;
 }
 
 export interface DestinationRecord {
@@ -186,6 +203,7 @@ export interface CarriedState {
   readonly reviews?: readonly DeadlineCheck[];
   readonly clocks?: StoredClocksState;
   readonly wal?: WalWatch;
+  readonly recipients?: RecipientsState;
   readonly probes: readonly Probe[];
   readonly destinations: readonly DestinationRecord[];
   readonly removals?: readonly (readonly [table: string, ticket: number])[];

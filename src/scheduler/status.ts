@@ -2,7 +2,8 @@ import type { Failure } from '../core/errors.ts';
 import type { Method } from '../core/method.ts';
 import type { Delivered, Recovery, TableState } from '../core/outcomes.ts';
 import type { Verification } from '../core/verification.ts';
-import type { Health } from './health.ts';
+import type { Health, Reason } from './health.ts';
+import type { Scope } from './scope.ts';
 
 /** What is being done about a copy. Whether it is up to date is for its `health` to say. */
 export type LaneState = 'idle' | 'queued' | 'running' | 'paused' | 'failed';
@@ -21,6 +22,21 @@ export interface ShareStatus {
   readonly wal?: WalStatus;
   readonly tables: readonly TableStatus[];
   readonly destinations: readonly DestinationStatus[];
+  /** For a share that has any. The query only sums them up, and the client adds a page of them to `destinations`. */
+  readonly recipients?: RecipientsStatus;
+}
+
+/** All of a share's recipients together. */
+export interface RecipientsStatus {
+  readonly health: Health;
+  readonly count: number;
+  /** How many of them each reason holds for. */
+  readonly reasons: Readonly<Partial<Record<Reason, number>>>;
+  /** What holds them all up: a table that cannot be split among tenants, or with no table, the share's store. */
+  readonly failures: readonly { readonly table?: string; readonly failure: Failure }[];
+  /** The tables that tenants do not get the latest of until their parents have synced. */
+  readonly awaitingParents: readonly string[];
+  readonly pauses: readonly Scope[];
 }
 
 export interface WalStatus {
@@ -85,6 +101,7 @@ export interface FollowerStatus extends LaneStatus {
 export interface Report {
   readonly tables: readonly TableReport[];
   readonly destinations: readonly DestinationReport[];
+  readonly recipients?: RecipientsStatus;
 }
 
 export interface TableReport extends Partial<TableState> {

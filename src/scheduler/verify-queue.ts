@@ -3,6 +3,7 @@ import type { VerifyRequest } from '../core/verification.ts';
 import type { Destination } from '../settings/shared-table.ts';
 import { destinationOf } from '../settings/shared-table.ts';
 import { mergeVerifyRequests } from './maintenance.ts';
+import { requestOfRecipients } from './recipients.ts';
 import { contributesTo, type Scope } from './scope.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 
@@ -42,6 +43,7 @@ export function queueVerification(
   ticket: number,
   request: VerifyRequest,
 ): void {
+  requestOfRecipients(scheduler, { table, destination: request.destination }, ticket, { verify: request });
   const queued = scheduler.toVerify.get(table);
   scheduler.toVerify.set(table, {
     ticket: Math.min(ticket, queued?.ticket ?? ticket),

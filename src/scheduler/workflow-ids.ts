@@ -20,6 +20,10 @@ export function laneWorkflowId(share: string, { table, destination }: LaneName):
   return `share/${share}/table/${table}${destination === undefined ? '' : `/to/${destination}`}`;
 }
 
+export function recipientTaskWorkflowId(share: string, task: string): string {
+  return `share/${share}/recipients/${task}`;
+}
+
 export function webhookWorkflowId(share: string, webhook: string): string {
   return `share/${share}/webhook/${webhook}`;
 }

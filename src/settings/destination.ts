@@ -54,11 +54,6 @@ export const destinationSettings = z.strictObject({
 
 export type DestinationSettings = z.output<typeof destinationSettings>;
 
-/** Whether it is served from the share's roster, although the workflow's own settings hold it. */
-export function needsRoster({ tenant, webhooks }: DestinationSettings): boolean {
-  return tenant !== undefined || webhooks !== undefined;
-}
-
 export function lakeFormatOf({ format }: DestinationSettings): LakeFormat | undefined {
   return format?.type === 'lake' ? format : undefined;
 }

@@ -1,7 +1,6 @@
 // How each table's rows are tied to their tenants.
 import { z } from 'zod';
 import { limits } from '../core/limits.ts';
-import type { ShareSettings } from './share-fields.ts';
 
 /** The settings of a table that say whose each row is. */
 export const tenancySettings = {
@@ -14,7 +13,16 @@ export const tenancySettings = {
 };
 
 const aTenant = 'must be text, a whole number, or a list of them; put a very large number in quotes';
-const oneTenant = z.union([z.string().min(1).max(limits.tenantLength), z.int()], { error: aTenant });
+const oneTenant = z.union(
+  [
+    z
+      .string()
+      .regex(/^\P{Cc}+$/u)
+      .max(limits.tenantLength),
+    z.int(),
+  ],
+  { error: aTenant },
+);
 
 export const tenantSetting = z.union(
   [oneTenant, z.array(oneTenant).min(1).max(limits.tenantsPerDestination)],
@@ -42,11 +50,15 @@ export interface ParentLink {
   readonly referenced: readonly string[];
 }
 
-type Tables = Pick<ShareSettings, 'tables'>;
+/** What this file needs of a share's settings. */
+interface Tenancy {
+  readonly tenantColumn?: string;
+  readonly tables: Readonly<Record<string, z.output<z.ZodObject<typeof tenancySettings>>>>;
+}
 
 /** The table and column in `orders.id`. Either may have a dot, so the longest name of a shared table counts. */
 export function parseReference(
-  { tables }: Tables,
+  { tables }: Tenancy,
   text: string,
 ): { parent: string; column: string } | undefined {
   for (let dot = text.lastIndexOf('.'); dot > 0; dot = text.lastIndexOf('.', dot - 1)) {
@@ -58,7 +70,7 @@ export function parseReference(
 }
 
 /** The entries of `tenantVia` that name the same parent are one composite key. */
-export function parentLinks(share: Tables, table: string): ParentLink[] {
+export function parentLinks(share: Tenancy, table: string): ParentLink[] {
   const links = new Map<string, ParentLink>();
   for (const [own, text] of Object.entries(share.tables[table]?.tenantVia ?? {})) {
     const { parent, column } = parseReference(share, text) ?? {};
@@ -70,7 +82,7 @@ export function parentLinks(share: Tables, table: string): ParentLink[] {
 }
 
 /** A table's parents, their parents, and so on. Among them is the table itself, if they form a circle. */
-export function ancestorsOf(share: Tables, table: string): string[] {
+export function ancestorsOf(share: Tenancy, table: string): string[] {
   const parentsOf = (child: string): string[] => parentLinks(share, child).map(({ parent }) => parent);
   const found = new Set(parentsOf(table));
   for (const ancestor of found) parentsOf(ancestor).forEach((parent) => found.add(parent));
@@ -78,22 +90,19 @@ export function ancestorsOf(share: Tables, table: string): string[] {
 }
 
 /** The columns of a table that its children refer to. */
-export function referencedColumns(share: Tables, table: string): string[] {
+export function referencedColumns(share: Tenancy, table: string): string[] {
   const links = Object.keys(share.tables).flatMap((child) => parentLinks(share, child));
   return [...new Set(links.flatMap(({ parent, referenced }) => (parent === table ? referenced : [])))].sort();
 }
 
 /** The column that holds a row's tenant, in a table that has one. */
-export function tenantColumnOf(
-  share: Tables & Pick<ShareSettings, 'tenantColumn'>,
-  table: string,
-): string | undefined {
+export function tenantColumnOf(share: Tenancy, table: string): string | undefined {
   const { tenantColumn = share.tenantColumn, tenantVia, everyTenant } = share.tables[table] ?? {};
   return tenantVia || everyTenant ? undefined : tenantColumn;
 }
 
 /** The tables whose rows are split among tenants, each after its parents. */
-export function splitTables(share: Tables & Pick<ShareSettings, 'tenantColumn'>): string[] {
+export function splitTables(share: Tenancy): string[] {
   if (share.tenantColumn === undefined) return [];
   return Object.keys(share.tables)
     .filter((table) => !share.tables[table]?.everyTenant)

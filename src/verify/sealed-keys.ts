@@ -11,9 +11,10 @@ import {
 } from 'node:crypto';
 import { join } from 'node:path';
 import type { Connections } from '../connectors/connections.ts';
-import type { DifferingKeys } from '../core/verification.ts';
+import type { DifferingKeys, Verdict, VerifyRequest } from '../core/verification.ts';
 import { StorePath } from '../log/store-path.ts';
 import { openTableFolder } from '../log/table-folder.ts';
+import type { Comparison } from './differences.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { LocalStore } from '../stores/local/local-store.ts';
 import { digest } from '../system/digest.ts';
@@ -101,4 +102,15 @@ function keyAndNonce(privateKey: KeyObject, other: string): [Buffer, Buffer] {
 
 function textOf(publicKey: KeyObject): string {
   return publicKey.export({ format: 'jwk' }).x ?? '';
+}
+
+/** The keys of differing rows must not enter Temporal's history, so they go encrypted by another way. */
+export async function withoutKeys(
+  connections: Connections,
+  copy: TableCopy,
+  { reader }: VerifyRequest,
+  { verdict, keys }: Comparison,
+): Promise<Verdict> {
+  if (keys && reader) await leaveKeys(connections, copy, reader, keys);
+  return verdict;
 }

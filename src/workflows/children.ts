@@ -1,17 +1,13 @@
 import {
   CancellationScope,
-  ChildWorkflowCancellationType,
-  condition,
-  getExternalWorkflowHandle,
   isCancellation,
-  ParentClosePolicy,
-  startChild,
   type ChildWorkflowHandle,
   type Workflow,
 } from '@temporalio/workflow';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import { jsonBytes } from '../core/payload.ts';
 import { recordRun, type RunResult } from '../scheduler/results.ts';
+import { waitsForChildren } from '../scheduler/settle.ts';
 import type { ShareScheduler } from '../scheduler/share-scheduler.ts';
 import type { Lane } from '../scheduler/state.ts';
 import { destinationsToVerify } from '../scheduler/verify-queue.ts';
@@ -20,6 +16,7 @@ import { destinationOf, sharedTable } from '../settings/shared-table.ts';
 import { activities } from './activities.ts';
 import { failureIn } from './failures.ts';
 import { followTable } from './follow-table.ts';
+import { cancelChild, startLastingChild } from './lasting-child.ts';
 import { syncTable } from './sync-table.ts';
 import type { Tasks } from './tasks.ts';
 import { tendTable } from './tend-table.ts';
@@ -44,8 +41,9 @@ export class Children {
 
   steps(): (() => void)[] {
     const { lanes, share } = this.scheduler;
-    const startable = lanes.startable((destination) =>
-      Math.min(share.concurrency, destination ? maxChildrenPerDestination : Infinity),
+    const startable = lanes.startable(
+      (destination) => Math.min(share.concurrency, destination ? maxChildrenPerDestination : Infinity),
+      waitsForChildren(this.scheduler),
     );
     const running = [...lanes.running].filter((lane) => !this.unconfirmed.has(lane));
     const unwatched = running.filter((lane) => lane.run?.adopted && !this.watched.includes(lane));
@@ -58,9 +56,9 @@ export class Children {
     return work.map((step) => () => this.tasks.start(() => CancellationScope.nonCancellable(step)));
   }
 
-  /** Waits until Temporal has confirmed every start and cancellation. */
-  settle(): Promise<void> {
-    return condition(() => this.unconfirmed.size === 0);
+  /** Whether Temporal has confirmed every start and cancellation. */
+  get isSettled(): boolean {
+    return this.unconfirmed.size === 0;
   }
 
   private hasRoom(): boolean {
@@ -109,21 +107,13 @@ export class Children {
     // Histories from before the patch `health-rule` had no limit on starts, and must replay without one.
     const bytes = this.scheduler.hasHealthRule() ? jsonBytes(input) : 0;
     this.startingBytes += bytes;
-    return startChild<Workflow>(workflow, {
-      workflowId: this.idOf(lane),
-      parentClosePolicy: ParentClosePolicy.ABANDON,
-      cancellationType: ChildWorkflowCancellationType.ABANDON,
-      args: [input],
-    }).finally(() => (this.startingBytes -= bytes));
+    return startLastingChild(workflow, this.idOf(lane), input).finally(() => (this.startingBytes -= bytes));
   }
 
   private async cancel(lane: Lane): Promise<void> {
     lane.run &&= { ...lane.run, stopping: 'cancelled' };
     this.unconfirmed.add(lane);
-    // It may have ended already.
-    await getExternalWorkflowHandle(this.idOf(lane))
-      .cancel()
-      .catch(() => {});
+    await cancelChild(this.idOf(lane));
     this.unconfirmed.delete(lane);
   }
 

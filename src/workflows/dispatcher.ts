@@ -1,6 +1,7 @@
-import { isCancellation, patched, sleep } from '@temporalio/workflow';
+import { condition, isCancellation, patched, sleep } from '@temporalio/workflow';
 import { jsonBytes } from '../core/payload.ts';
 import { endDelays, nextRetry } from '../scheduler/lock-retries.ts';
+import { awaitsRecipients } from '../scheduler/recipients.ts';
 import type { Receipt } from '../scheduler/report.ts';
 import { recordProbe, recordProbeFailure } from '../scheduler/results.ts';
 import type { ShareScheduler } from '../scheduler/share-scheduler.ts';
@@ -11,6 +12,7 @@ import { Children } from './children.ts';
 import { DeadlineKeeper } from './deadline-keeper.ts';
 import { EventSender } from './event-sender.ts';
 import { failureIn } from './failures.ts';
+import { RecipientKeeper } from './recipient-keeper.ts';
 import { Tasks } from './tasks.ts';
 import { VersionRemover } from './version-remover.ts';
 import { watchWal } from './watch-wal.ts';
@@ -32,6 +34,7 @@ export class Dispatcher {
   private readonly children: Children;
   private readonly deadlines: DeadlineKeeper;
   private readonly remover: VersionRemover;
+  private readonly recipients: RecipientKeeper;
   readonly events: EventSender;
   /** The scheduler's `clock` when recording the settings last failed. It is tried again once that has moved on. */
   private recordFailedAt?: number;
@@ -41,6 +44,7 @@ export class Dispatcher {
     this.children = new Children(scheduler, this.tasks);
     this.deadlines = new DeadlineKeeper(scheduler, this.tasks);
     this.remover = new VersionRemover(scheduler, this.tasks);
+    this.recipients = new RecipientKeeper(scheduler, this.tasks);
     this.events = new EventSender(scheduler, this.tasks);
   }
 
@@ -54,32 +58,40 @@ export class Dispatcher {
     this.tasks.start(() => watchWal(this.scheduler));
     await this.tasks.drive(() => this.steps(), isOver);
 
-    // A probe or a sending of events that is cut off has to be repeated, so those under way get a little time.
+    // A probe, a plan or a sending of events that is cut off has to be repeated, so those under way get a little time.
     let isLate = false;
-    const isQuiet = (): boolean => this.scheduler.probing.size === 0 && !this.tasks.has('send-events');
+    const isQuiet = (): boolean =>
+      this.scheduler.probing.size === 0 && !this.tasks.has('send-events') && !this.tasks.has('plan');
     if (!isQuiet()) this.tasks.start(() => sleep('10s').then(() => void (isLate = true)));
     await this.tasks.drive(
-      () => this.children.steps(),
+      () => this.childSteps(),
       () => isLate || isQuiet(),
     );
-    await this.children.settle();
+    this.recipients.endPlanning();
+    await condition(() => this.children.isSettled && this.recipients.isSettled);
     this.isEnding = true;
   }
 
   /** Stops all work for good. */
   async shutDown(): Promise<void> {
     this.scheduler.pause({});
+    this.recipients.stopAll();
     this.isEnding = true;
     await this.tasks.drive(
-      () => this.children.steps(),
-      () => this.scheduler.lanes.running.size === 0,
+      () => this.childSteps(),
+      () => this.scheduler.lanes.running.size === 0 && this.recipients.isIdle,
     );
-    await activities.forgetSettings({ share: this.scheduler.share }).catch(() => {});
+    await activities.forgetSettings({ share: this.scheduler.settings }).catch(() => {});
   }
 
   isDone({ ticket, scope }: Receipt): boolean {
     if (this.scheduler.deadlineChecks.some((check) => check.ticket === ticket)) return false;
+    if (awaitsRecipients(this.scheduler, ticket)) return false;
     return !this.needsRecording() && this.scheduler.isDone(ticket, scope) && this.events.hasSentFor(ticket);
+  }
+
+  private childSteps(): (() => void)[] {
+    return [...this.children.steps(), ...this.recipients.childSteps()];
   }
 
   private steps(): (() => void)[] {
@@ -93,6 +105,7 @@ export class Dispatcher {
       ...this.events.steps(),
       ...this.remover.steps(),
       ...this.deadlines.steps(),
+      ...this.recipients.steps(),
       ...startable.map((probe) => () => this.tasks.start(() => this.probe(probe))),
       ...(record ? [() => this.tasks.start(() => this.recordSettings(), 'record')] : []),
     ];
@@ -130,7 +143,7 @@ export class Dispatcher {
     const { destination } = probe;
     const tables = scheduler.takeProbe(probe);
     if (tables.length === 0) return;
-    scheduler.probing.set(destination, probe);
+    scheduler.probing.set(destination, Object.assign(probe, { startedAt: Date.now() }));
     const input = {
       share: { ...share, destinations: {} },
       tables: tables.length < Object.keys(share.tables).length ? tables : undefined,
@@ -138,7 +151,7 @@ export class Dispatcher {
     const size = jsonBytes([input, share.destinations[destination ?? '']]);
     const bytes = this.probeBytes + size <= maxProbeBytes || patched('capped-probes') ? size : 0;
     this.probeBytes += bytes;
-    const ofSource = { ...input, destinations: share.destinations };
+    const ofSource = { ...input, destinations: scheduler.settings.destinations };
     try {
       const answers = await (destination === undefined
         ? activities.probeSource(ofSource)
@@ -170,7 +183,7 @@ export class Dispatcher {
   }
 
   private async recordSettings(): Promise<void> {
-    const { share, revision } = this.scheduler;
+    const { settings: share, revision } = this.scheduler;
     try {
       await activities.recordSettings({ share });
       this.scheduler.recorded = revision;

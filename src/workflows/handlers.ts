@@ -5,6 +5,7 @@ import type { TableState } from '../core/outcomes.ts';
 import { requireKnown, whyPaused } from '../scheduler/check-scope.ts';
 import { checkConfiguration, configure } from '../scheduler/configure.ts';
 import { hasDeadlines } from '../scheduler/deadlines.ts';
+import { requestOfRecipients, rosterHasChanged } from '../scheduler/recipients.ts';
 import { receipt, report, type Receipt } from '../scheduler/report.ts';
 import type { Scope } from '../scheduler/scope.ts';
 import type { ShareScheduler } from '../scheduler/share-scheduler.ts';
@@ -13,7 +14,15 @@ import { requestVerification } from '../scheduler/verify-queue.ts';
 import { requireSettings } from '../settings/parse.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { refuseOnError } from './failures.ts';
-import { queries, signals, updates, type Action, type Answer, type Request } from './messages.ts';
+import {
+  queries,
+  rosterChanged,
+  signals,
+  updates,
+  type Action,
+  type Answer,
+  type Request,
+} from './messages.ts';
 
 const scopeSettings = z.strictObject({ table: z.string().optional(), destination: z.string().optional() });
 
@@ -22,8 +31,12 @@ const maxWaiters = 6;
 
 /** Each gives the ticket of the work that it causes or stops. */
 const actions: Record<Action, (scheduler: ShareScheduler, scope: Scope, request?: Request) => number> = {
-  sync: (scheduler, scope) => scheduler.sync(scope),
-  backfill: (scheduler, scope) => scheduler.backfill(scope, uuid4()),
+  sync: (scheduler, scope) => requestOfRecipients(scheduler, scope, scheduler.sync(scope)),
+  backfill: (scheduler, scope) => {
+    const id = uuid4();
+    const backfill = scope.destination === undefined ? undefined : id;
+    return requestOfRecipients(scheduler, scope, scheduler.backfill(scope, id), { backfill });
+  },
   verify: (scheduler, scope, request) => {
     const wanted = { repair: request?.repair, reader: request?.reader };
     return scheduler.hasHealthRule()
@@ -70,6 +83,7 @@ export function handleMessages(scheduler: ShareScheduler, dispatcher: Dispatcher
     });
   }
 
+  setHandler(rosterChanged, () => void (scheduler.share.store && rosterHasChanged(scheduler)));
   setHandler(
     updates.request,
     (request) =>
@@ -100,7 +114,7 @@ export function handleMessages(scheduler: ShareScheduler, dispatcher: Dispatcher
   // changes nothing.
   setHandler(queries.status, (request) => shareStatus(scheduler, workflowInfo().unsafe.now(), request ?? {}));
   setHandler(queries.settings, () => ({
-    share: scheduler.share,
+    share: scheduler.settings,
     revision: scheduler.revision,
     applied: scheduler.applied,
   }));

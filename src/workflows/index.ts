@@ -1,6 +1,7 @@
 import type { CarriedState } from '../scheduler/state.ts';
 
 export { followTable } from './follow-table.ts';
+export { serveRecipients, splitTables } from './recipient-tasks.ts';
 export { retryWebhook } from './retry-webhook.ts';
 export { syncTable } from './sync-table.ts';
 export { tendTable } from './tend-table.ts';

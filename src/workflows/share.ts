@@ -11,10 +11,12 @@ import { LugeError } from '../core/errors.ts';
 import { stateToCarry } from '../scheduler/carry.ts';
 import { hasDeadlines } from '../scheduler/deadlines.ts';
 import { markEditedBehind } from '../scheduler/mark-behind.ts';
+import { rosterHasChanged } from '../scheduler/recipients.ts';
 import { ShareScheduler } from '../scheduler/share-scheduler.ts';
 import type { CarriedState } from '../scheduler/state.ts';
 import { shareWorkflowId } from '../scheduler/workflow-ids.ts';
 import { requireSettings } from '../settings/parse.ts';
+import { expectsRecipients } from '../settings/recipients.ts';
 import { namedShare, type Share } from '../settings/share.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { refuseOnError } from './failures.ts';
@@ -32,6 +34,7 @@ export async function runShare(input: unknown, carried?: CarriedState): Promise<
     markEditedBehind(scheduler, undefined, Date.now());
     scheduler.deadlineClocks = { isUnread: hasDeadlines(share) };
   }
+  if (!carried && expectsRecipients(share)) rosterHasChanged(scheduler);
   const dispatcher = new Dispatcher(scheduler);
   handleMessages(scheduler, dispatcher);
   const hasShortHistories = patched('brief-histories');
@@ -43,7 +46,7 @@ export async function runShare(input: unknown, carried?: CarriedState): Promise<
     return CancellationScope.nonCancellable(() => dispatcher.shutDown());
   }
   dispatcher.events.stamp();
-  await continueAsNew<typeof runShare>(scheduler.share, stateToCarry(scheduler));
+  await continueAsNew<typeof runShare>(scheduler.settings, stateToCarry(scheduler));
 }
 
 function checked(input: unknown): Share {

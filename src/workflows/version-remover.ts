@@ -19,7 +19,7 @@ export class VersionRemover {
 
   private async remove(): Promise<void> {
     const { scheduler } = this;
-    const { share, clock } = scheduler;
+    const { settings: share, clock } = scheduler;
     for (const table of scheduler.removals.keys())
       if (!scheduler.mayRun({ table })) scheduler.removals.delete(table);
     const tables = [...scheduler.removals.keys()];

@@ -6,9 +6,9 @@ import type { VersionReason } from '../../core/version-reason.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { identifier } from '../../engine/sql.ts';
 import { forNewVersion } from '../../log/formats/version-types.ts';
+import { incrementsBetween } from '../../log/log-range.ts';
 import type { Manifest, Shape } from '../../log/manifest.ts';
-import { readEntries, readEntry, requireLogEnd } from '../../log/read-log.ts';
-import type { TableFolder } from '../../log/table-folder.ts';
+import { readEntry, requireLogEnd } from '../../log/read-log.ts';
 import { sameSettings } from '../../settings/changes.ts';
 import { folderFormatOf } from '../../settings/destination.ts';
 import { sizesSuit } from '../../settings/format.ts';
@@ -100,20 +100,6 @@ async function incrementFrom(
     difference(engine, was, is, shape),
   );
   return content === undefined ? undefined : { to: head, content };
-}
-
-/** Undefined if a new version lies between them. A compaction says nothing new, and is passed over. */
-async function incrementsBetween(
-  folder: TableFolder,
-  from: Manifest,
-  to: Manifest,
-): Promise<Manifest[] | undefined> {
-  for (let { version } = to; version && version.firstEntry > from.entry;) {
-    if (version.restates === undefined) return undefined;
-    ({ version } = await readEntry(folder, version.firstEntry - 1));
-  }
-  const entries = await readEntries(folder, from.entry + 1, to.latest?.entry ?? 0);
-  return entries.filter(({ delivery }) => delivery?.kind === 'increment');
 }
 
 async function snapshotOf(
