@@ -14,6 +14,8 @@ export const duckdbSettings = {
   preserve_insertion_order: 'false',
   memory_limit: memory,
   threads: String(threads),
+  // In DuckDB 2.0.0, a COPY that fails or is interrupted while one of these threads writes its file never returns.
+  async_threads: '0',
 };
 
 /** Databases are reused, as opening one costs more than a small job. Not after a long job, which may leave memory held. */

@@ -14,3 +14,16 @@ test.each([
   await use((engine) => engine.run(sql.replace('<file>', join(temporaryFolder(), 'other.duckdb'))));
   expect(await use((engine) => engine.all('SHOW ALL TABLES'))).toEqual([]);
 });
+
+test.each(['csv', 'parquet, ROW_GROUP_SIZE 2048'])(
+  'a COPY that fails far into its file always returns, with FORMAT %s',
+  async (format) => {
+    await use(async (engine) => {
+      // The deadlock takes a race, which about one of these statements in ten loses where such threads exist.
+      expect(await engine.text(`SELECT current_setting('async_threads')`)).toBe('0');
+      await engine.run('CREATE TEMP TABLE t AS SELECT range AS n, md5(n::TEXT) AS note FROM range(40000)');
+      const copy = `COPY (SELECT if(n = 39999, error('unfit'), note) FROM t) TO '${engine.scratchPath('rows')}' (FORMAT ${format})`;
+      for (let tries = 0; tries < 100; tries++) await expect(engine.run(copy)).rejects.toThrow('unfit');
+    });
+  },
+);
