@@ -17,6 +17,7 @@ import { shred } from './jobs/shred.ts';
 import { smallSync } from './jobs/small-sync.ts';
 import { snowflakeToParquet } from './jobs/snowflake-to-parquet.ts';
 import { startUp } from './jobs/start-up.ts';
+import { fewOfTenants, firstToTenants, idleTenants } from './jobs/tenants.ts';
 import { tenTimes } from './jobs/ten-times.ts';
 
 /** Every job, by the name that the command line takes. */
@@ -63,5 +64,8 @@ export const jobs: Readonly<Record<string, Job>> = {
   'lake-many': manyInLake,
   shred,
   recipients,
+  'tenants-first': firstToTenants,
+  'tenants-few': fewOfTenants,
+  'tenants-idle': idleTenants,
   catalog,
 };

@@ -60,6 +60,13 @@ export function createProgram(): Command {
     .option('--schema <name>', 'with --deep: where to make them')
     .option('--connection <name>', 'with --deep: only this database')
     .action(lazily(async () => (await import('./commands/check.ts')).check));
+  reporting(
+    'preview <share>',
+    'show the tables, columns and rows that a destination would get, and send nothing',
+  )
+    .requiredOption('-d, --destination <name>', 'whose')
+    .option('--rows <count>', 'how many rows of each table to show', Number, 5)
+    .action(lazily(async () => (await import('./commands/preview.ts')).preview));
   serving('up', 'apply the file, and run Temporal, a worker and the console')
     .option(...force)
     .option('--sharing', 'also serve Delta Sharing; each option below implies it')

@@ -13,24 +13,31 @@ import { foreignVersion, requireOwner } from '../log/ownership.ts';
 import { readHead } from '../log/read-log.ts';
 import { lastComplete } from '../log/read/last-complete.ts';
 import { openTableFolder } from '../log/table-folder.ts';
+import { Roster } from '../recipients/roster.ts';
 import { receives } from '../settings/destination.ts';
 import type { Share } from '../settings/share.ts';
 import { destinationOf, rootOf, sharedTables, type SharedTable } from '../settings/shared-table.ts';
+import { ancestorsOf, splitTables } from '../settings/tenancy.ts';
 import { planner, shapeOf } from '../sync/plan-read.ts';
+import { tenancyPlan } from '../tenants/tenancy-plan.ts';
 
 /** Tries a share's connections and settings. It delivers nothing, and needs no Temporal. */
 export async function checkShare(connections: Connections, share: Share, job: Job): Promise<Check[]> {
   const checks: Check[] = [];
   /** Records what `test` finds or throws, and says whether all was well. */
-  async function attempt(subject: string, test: () => Promise<Finding[]>): Promise<boolean> {
-    const findings = await test().catch((error: unknown): Finding[] => [
-      { ...toFailure(error), level: 'error' },
-    ]);
+  async function attempt(
+    subject: string,
+    test: () => Promise<Finding[]>,
+    secrets = connections,
+  ): Promise<boolean> {
+    const findings = await Promise.resolve()
+      .then(test)
+      .catch((error: unknown): Finding[] => [{ ...toFailure(error), level: 'error' }]);
     checks.push(
       ...findings.map(({ level, message, hint }) => ({
         subject,
         level,
-        message: connections.redact(message),
+        message: secrets.redact(message),
         hint,
       })),
     );
@@ -73,12 +80,32 @@ export async function checkShare(connections: Connections, share: Share, job: Jo
     if (shred) await attempt(`table ${name}`, () => checkRegistry(connections, shred, job.signal));
   }
 
-  for (const name of Object.keys(share.destinations)) {
-    const task = { connections, destination: destinationOf(share, name), job };
-    const own = tables.filter((table) => receives(task.destination, table.name));
-    if (await attempt(`destination ${name}`, () => checkDestinationFilters(task, own, shapes)))
-      await attempt(`destination ${name}`, async () => driverFor(task).check(task, own));
+  for (const name of splitTables(share)) {
+    if (![name, ...ancestorsOf(share, name)].every((table) => shapes.has(table))) continue;
+    await attempt(`table ${name}`, () => {
+      tenancyPlan(share, name, (table) => shapes.get(table)!);
+      return Promise.resolve([]);
+    });
   }
+
+  async function checkDestinations(own: Connections, all: Share): Promise<Finding[]> {
+    await mapConcurrently(
+      Object.keys(all.destinations),
+      all.tenantColumn === undefined ? 1 : 8,
+      async (name) => {
+        const task = { connections: own, destination: destinationOf(all, name), job };
+        const theirs = tables.filter((table) => receives(task.destination, table.name));
+        if (await attempt(`destination ${name}`, () => checkDestinationFilters(task, theirs, shapes), own))
+          await attempt(`destination ${name}`, async () => driverFor(task).check(task, theirs), own);
+      },
+    );
+    return [];
+  }
+  await attempt('destinations', async () => {
+    if (!hasStore) return checkDestinations(connections, share);
+    const roster = await Roster.read(connections, share);
+    return roster.use((own) => checkDestinations(own, roster.share));
+  });
   return checks;
 }
 

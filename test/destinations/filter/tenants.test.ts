@@ -3,9 +3,9 @@ import fc from 'fast-check';
 import { createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
 import { draws } from '../../support/draws.ts';
-import { filesUnder, sorted } from '../../support/test-share.ts';
+import { everythingIn } from '../../support/everything-in.ts';
+import { sorted } from '../../support/test-share.ts';
 import { sharing } from '../sharing.ts';
 
 const formats = { globex: 'parquet', initech: 'csv', hooli: 'json' };
@@ -38,19 +38,6 @@ function written({ row, tenant, gone }, clock) {
     cost: `cost-${mark}.`,
     gone,
   };
-}
-
-/** Every byte under a folder, with its paths. Parquet is there both raw and decoded, statistics included. */
-async function everythingIn(root, source) {
-  const paths = filesUnder(root).map((path) => join(root, path));
-  const texts = paths.map((path) => (path.endsWith('.gz') ? gunzipSync : (same) => same)(readFileSync(path)));
-  const parquet = JSON.stringify(paths.filter((path) => path.endsWith('.parquet'))).replaceAll('"', "'");
-  const decoded =
-    parquet === '[]'
-      ? []
-      : await source.query(`SELECT r::VARCHAR FROM read_parquet(${parquet}) AS r
-          UNION ALL SELECT m::VARCHAR FROM parquet_metadata(${parquet}) AS m`);
-  return [...paths, ...texts, JSON.stringify(decoded)].join('\n');
 }
 
 test.each([
@@ -101,7 +88,7 @@ test.each([
       }
 
       for (const tenant of tenants) {
-        const everything = await everythingIn(to(tenant).root, source);
+        const everything = await everythingIn(to(tenant).root);
         const markers = (rows) => rows.flatMap((row) => [row.id, `${row.seen}`, row.note]);
         const own = markers(history.filter((row) => isTheirs(row, tenant)));
         const forbidden = [
