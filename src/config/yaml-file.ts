@@ -5,6 +5,7 @@ import { limits } from '../core/limits.ts';
 import { formatSize } from '../core/quantities.ts';
 import { describeProblem, type Problem } from '../settings/parse.ts';
 import { readText } from '../system/read-text.ts';
+import { respelledTenant } from './tenant-numbers.ts';
 import { excessiveAlias, repeatedKey, strangeSpace, type YamlProblem } from './yaml-problems.ts';
 
 /** A parsed YAML file that can say on which line a setting stands. */
@@ -50,7 +51,7 @@ export class YamlFile {
       strangeSpace(document, text) ??
       (error
         ? { offset: error.pos[0], message: withoutQuotation(error.message) }
-        : (repeatedKey(document) ?? excessiveAlias(document)));
+        : (repeatedKey(document) ?? excessiveAlias(document) ?? respelledTenant(document)));
     if (problem) {
       const hint =
         problem.hint ??
