@@ -18,6 +18,7 @@ import { receives } from '../settings/destination.ts';
 import type { Share } from '../settings/share.ts';
 import { destinationOf, rootOf, sharedTables, type SharedTable } from '../settings/shared-table.ts';
 import { ancestorsOf, splitTables } from '../settings/tenancy.ts';
+import { refuseRenamedIn } from '../sync/left-out-columns.ts';
 import { planner, shapeOf } from '../sync/plan-read.ts';
 import { tenancyPlan } from '../tenants/tenancy-plan.ts';
 
@@ -120,6 +121,7 @@ async function checkRead(
   if (hasStore) {
     const { last } = await readHead(folder);
     requireOwner(folder, last, settings.share);
+    refuseRenamedIn(plan, last);
     if (!last?.version) await foreignVersion(folder, settings.adopt);
   }
   const findings = await source.check(plan, folder.files.store);

@@ -10,6 +10,10 @@ export interface SourceTable {
   readonly kind: 'table' | 'view';
   readonly columns: readonly Column[];
   readonly columnIds?: ColumnIds;
+  /** The columns that the user may not read. They are not among `columns`. */
+  readonly ungranted?: readonly PlacedColumn[];
+  /** Set in a plan whose settings have `columns` or `exclude`. No statement may name these, or read them by `*`. */
+  readonly leftOut?: readonly PlacedColumn[];
   /** Empty where there is none. A suggestion only: see `Extraction.keyIsUnique`. */
   readonly primaryKey: readonly string[];
   /** An estimate, where one is free. */
@@ -24,6 +28,14 @@ export interface SourceTable {
   readonly metered?: { readonly count?: RowCount };
   /** The text columns whose values the source may hold equal although they differ, as in letter case. */
   readonly looseText?: readonly string[];
+}
+
+export interface PlacedColumn {
+  readonly name: string;
+  /** As in `columnIds`. */
+  readonly number?: number;
+  /** Among the columns that the user may read, from 0. */
+  readonly place?: number;
 }
 
 export interface RowCount {

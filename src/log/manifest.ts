@@ -105,8 +105,19 @@ export interface LatestDelivery {
   readonly nextPart: number;
 }
 
+/** A column that the table's settings leave out. The log does not hold its name. */
+export interface LeftOutColumn {
+  readonly digest: string;
+  /** As in `columnIds`. */
+  readonly number?: number;
+  /** Among the source's columns, from 0. */
+  readonly place?: number;
+}
+
 /** Where the next read starts. Readers of the files need none of it. */
 export interface Position {
+  /** By these, a sync notices that one has been renamed. */
+  readonly leftOut?: readonly LeftOutColumn[];
   /** Equal to the source's change token for as long as nothing changes. */
   readonly token?: string;
   readonly window?: WindowPosition;

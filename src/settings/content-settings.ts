@@ -7,7 +7,7 @@ import type { SharedTable } from './shared-table.ts';
  * Logs hold a digest of this, so a setting added here must be absent by default.
  */
 export function contentSettingsOf(table: SharedTable): Record<string, unknown> {
-  const { source, from, method, deleteFlag, deleteValues } = table;
+  const { source, from, method, deleteFlag, deleteValues, columns, exclude } = table;
   const { needs } = methods[method];
   return {
     source,
@@ -18,5 +18,7 @@ export function contentSettingsOf(table: SharedTable): Record<string, unknown> {
     deleteFlag,
     deleteValues: deleteValues?.toSorted(),
     format: fileFormat(table.format),
+    columns: columns?.toSorted(),
+    exclude: exclude?.length ? exclude.toSorted() : undefined,
   };
 }

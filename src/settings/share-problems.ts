@@ -2,6 +2,7 @@ import { limits } from '../core/limits.ts';
 import { nearest } from '../core/names.ts';
 import { jsonBytes } from '../core/payload.ts';
 import { formatSize } from '../core/quantities.ts';
+import { selectionProblems } from './column-selection.ts';
 import { deliveredName, lakeFormatOf, receives, type DestinationSettings } from './destination.ts';
 import { filterProblems, filterSettings, newColumnProblems } from './filter.ts';
 import { loadProblems } from './load.ts';
@@ -33,6 +34,7 @@ export function shareProblems(share: ShareSettings): SettingProblem[] {
         [
           ...(share.store ? [...extractionProblems(table), ...loadProblems(table)] : []),
           ...tableTenantProblems(share, name),
+          ...selectionProblems(share, name),
         ],
       ),
     ),

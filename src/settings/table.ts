@@ -21,6 +21,8 @@ const tableFields = z.strictObject({
   deleteValues: z.array(z.string()).min(1).optional().describe('The values of a text flag that mean deleted'),
   createdAt: z.string().min(1).optional().describe('A column that never changes, for loads to prune by'),
   lastModifiedAt: z.string().min(1).optional().describe('BigQuery views: refresh when its maximum changes'),
+  columns: columnList.optional().describe('The only columns that are read from the source'),
+  exclude: columnList.optional().describe('Columns that are never read from the source'),
   cast: z
     .record(z.string(), z.string())
     .optional()

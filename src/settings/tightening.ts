@@ -1,3 +1,4 @@
+import { selectingSetting, selectsLess } from './column-selection.ts';
 import { receives } from './destination.ts';
 import { newColumnRule, isWithheld, includesName, filterSettings, type FilterSettings } from './filter.ts';
 import type { Share } from './share.ts';
@@ -5,14 +6,26 @@ import type { Share } from './share.ts';
 /** Each setting, and whether an edit of it may withhold something that was sent before. */
 const tightens: Record<keyof FilterSettings, (from: FilterSettings, to: FilterSettings) => boolean> = {
   where: (from, to) => to.where.some((filter) => !from.where.includes(filter)),
-  columns: (from, { columns }) =>
-    columns !== undefined && (from.columns?.some((name) => !includesName(columns, name)) ?? true),
-  exclude: (from, to) => to.exclude.some((name) => !isWithheld(from, name)),
+  columns: (from, { columns }) => selectsLess(from, { columns }),
+  exclude: (from, { exclude }) => selectsLess(from, { exclude }),
   mask: (from, to) => to.mask.some((name) => !includesName(from.mask, name) && !isWithheld(from, name)),
 };
 
-/** A warning for each table that an edit gives a destination less of. Nothing delivered is ever taken back. */
+/** A warning for each table that an edit reads less of, or gives a destination less of. Nothing is ever taken back. */
 export function tighteningWarnings(from: Share, to: Share): string[] {
+  return [...sourceWarnings(from, to), ...destinationWarnings(from, to)];
+}
+
+function sourceWarnings(from: Share, to: Share): string[] {
+  return Object.entries(to.tables)
+    .filter(([name, after]) => Object.hasOwn(from.tables, name) && selectsLess(from.tables[name]!, after))
+    .map(
+      ([name, after]) =>
+        `Less of ${name} is read, by "${selectingSetting(after)}". Its older versions still hold those columns until "keepVersions" removes them, and what destinations got earlier remains with them.`,
+    );
+}
+
+function destinationWarnings(from: Share, to: Share): string[] {
   return Object.entries(to.destinations).flatMap(([name, after]) => {
     const before = Object.hasOwn(from.destinations, name) ? from.destinations[name] : undefined;
     if (!before) return [];

@@ -94,6 +94,13 @@ export async function compareWithCopy(sync: KeyedSync, whole: ReadParts): Promis
   return stageChanges(sync, written, matching(keys(copy), 'ANTI', keys(source), shape.key));
 }
 
+/** Those of these rows that the copy does not have as they are. It reads the copy. */
+export async function notInCopy({ engine, attempt, read, after }: KeyedSync, rows: string): Promise<string> {
+  const { shape } = read;
+  const copy = matching(await stateAt(engine, attempt.folder, { ...after, shape }), 'SEMI', rows, shape.key);
+  return materialize(engine, unseen(rows, seenIn(copy, withExactNumerics(shape.columns)), true));
+}
+
 export function stagedIncrement(
   { read }: KeyedSync,
   files: readonly StagedFile[],

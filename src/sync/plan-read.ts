@@ -1,3 +1,4 @@
+import { withSelectedColumns } from '../connectors/selected-columns.ts';
 import type { ReadPlan, Source, SourceTable } from '../connectors/source.ts';
 import { nextSchemaNumber } from '../core/column-changes.ts';
 import { canRise, deleteMark, isNumber, isTime, typeName, type Column } from '../core/column.ts';
@@ -44,7 +45,8 @@ export function planRead(source: Source, catalog: readonly SourceTable[], settin
     missing: `Connection "${settings.source}" has no table or view`,
     hint: `Write it as schema.table in "from", and check that the connection's user ${source.grantsToSee ? `has ${source.grantsToSee}` : 'may see it'}.`,
   });
-  const table = source.adapt?.(found, settings) ?? found;
+  const selected = withSelectedColumns(found, settings);
+  const table = source.adapt?.(selected, settings) ?? selected;
   requireDeliverable(table, settings);
 
   const column = (name: string): Column => matchColumn(name, table.columns, from);
@@ -80,7 +82,7 @@ export function shapeOf({ settings, table, key, cursor }: ReadPlan, previous?: S
 function requireDeliverable({ columns, problem }: SourceTable, { from, method }: SharedTable): void {
   if (problem)
     throw new LugeError('query-failed', `"${from}" cannot be read: ${problem}`, 'Repair it in the source.');
-  const hint = 'Share a view of it that renames or leaves out columns.';
+  const hint = 'Leave columns out with "exclude" or "columns", or share a view of it that renames them.';
   if (columns.length === 0 || columns.length > limits.columnsPerTable) {
     const message = `"${from}" has ${columns.length} columns, and Luge delivers from 1 to ${limits.columnsPerTable}.`;
     throw new LugeError('limit-exceeded', message, hint);

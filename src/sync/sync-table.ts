@@ -19,6 +19,7 @@ import { sameSettings } from '../settings/changes.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { withoutRoutineTimes } from './audit/timing.ts';
 import { asLastRead, syncWithFallbacks } from './fallbacks.ts';
+import { leftOutRecord, refuseRenamedIn } from './left-out-columns.ts';
 import { windowOf } from './marks.ts';
 import { contentChanged, firstReason, nextStep, type SyncStep } from './next-step.ts';
 import { planner, shapeOf } from './plan-read.ts';
@@ -122,6 +123,7 @@ async function tryToSync(
   const startedAt = Date.now();
   const { last } = attempt;
   const { settings } = plan;
+  refuseRenamedIn(plan, last);
   const shape = shapeOf(plan, last?.shape);
   const request = last?.version && last.version.request !== backfill?.id ? backfill : undefined;
   const mayContinue = !request && settings.onSchemaChange === 'continue';
@@ -168,7 +170,7 @@ async function tryToSync(
         ? undefined
         : { number: highest + 1, reason: reasonFor(step, highest), request: backfill?.id },
     cursor: staged.cursor,
-    position: { ...staged.position, content },
+    position: { ...staged.position, content, leftOut: leftOutRecord(plan) },
     bytesBilled: staged.bytesBilled,
     startedAt,
   };

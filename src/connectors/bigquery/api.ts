@@ -24,6 +24,8 @@ export interface TableReference {
 export interface Table extends Omit<TableMetadata, 'schema'> {
   readonly path: TablePath;
   readonly fields: readonly TableField[];
+  /** Set where `fields` are only those that the table's settings select. */
+  readonly isPartial?: boolean;
   /** Of a view: what a dry run of all its rows gave. */
   readonly planned?: JobMetadata['statistics'];
 }

@@ -9,7 +9,7 @@ import { isStored } from './catalog.ts';
 import { costlyBytes, requireWithinLimit, scannedBytes } from './cost.ts';
 import { failedFor } from './errors.ts';
 import { tryExport } from './export-data.ts';
-import { cursorField, fieldOf, pruningColumns, select } from './queries.ts';
+import { cursorField, fieldOf, pruningColumns, selectAll } from './queries.ts';
 import { mayQueryInstead, tryQueryRoute } from './query-result.ts';
 import { openSession } from './read-session.ts';
 import { reasonNotToExport, reasonToQuery } from './route.ts';
@@ -36,7 +36,7 @@ async function tryQueries(access: TableAccess): Promise<void> {
   if (column) cursorField(table, { column });
   if (lastModifiedAt) fieldOf(table, lastModifiedAt);
   await refuseRowPolicies(access);
-  await jobs.dryRun(select('*', { table }));
+  await jobs.dryRun(selectAll(table));
   await tryQueryRoute(access, AbortSignal.timeout(120_000));
   requireWithinLimit(table, scannedBytes(table), api.settings);
 }

@@ -17,8 +17,12 @@ export function fieldOf(table: Table, name: string): TableField {
   return matchColumn(name, table.fields as (TableField & { name: string })[], table.path[2]);
 }
 
-function partitionColumn(table: Table): string | undefined {
+export function partitionColumn(table: Table): string | undefined {
   return table.timePartitioning?.field ?? table.rangePartitioning?.field;
+}
+
+export function requiresPartitionFilter(table: Table): boolean {
+  return Boolean(table.requirePartitionFilter ?? table.timePartitioning?.requirePartitionFilter);
 }
 
 /** The columns by which BigQuery can skip data. */
@@ -83,7 +87,7 @@ export function belowWindow(table: Table, window: Window): string | undefined {
 
 /** A table that requires a partition filter gets one that every row passes. */
 function everyPartition(table: Table, naming: ColumnSpelling): string | undefined {
-  if (!(table.requirePartitionFilter ?? table.timePartitioning?.requirePartitionFilter)) return undefined;
+  if (!requiresPartitionFilter(table)) return undefined;
   const name = partitionColumn(table);
   const field = name ? fieldOf(table, name) : { type: 'TIMESTAMP' };
   const column = naming(name ?? '_PARTITIONTIME');
@@ -111,6 +115,11 @@ export function select(list: string, rows: Rows): string {
   const filter = rowFilter(rows, qualified);
   const asOf = rows.instant ? ` FOR SYSTEM_TIME AS OF TIMESTAMP ${literal(rows.instant)}` : '';
   return `SELECT ${list} FROM ${tableName(rows.table.path)} AS ${alias}${asOf}${filter ? ` WHERE ${filter}` : ''}`;
+}
+
+/** Every row, with all the columns that may be read. */
+export function selectAll(table: Table): string {
+  return select(table.isPartial ? selectList(table.fields, []) : '*', { table });
 }
 
 /** Each column under its own name, with the values of these types, at any depth, as their text. */

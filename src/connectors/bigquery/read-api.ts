@@ -70,6 +70,7 @@ export class ReadApi {
         dataFormat: 'ARROW' as const,
         tableModifiers: instant ? { snapshotTime: timestamp(instant) } : undefined,
         readOptions: {
+          selectedFields: table.isPartial ? table.fields.map(({ name = '' }) => name) : undefined,
           rowRestriction: rowFilter(rows, identifier),
           arrowSerializationOptions: table.fields.some((field) => holdsType(field, 'TIMESTAMP(12)'))
             ? everyDigit

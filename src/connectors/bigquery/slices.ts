@@ -2,18 +2,10 @@
 // slices of one instant, a session each, and an expiry costs only the slice that it cut off.
 import type { TableField } from '@google-cloud/bigquery';
 import { parseSize } from '../../core/quantities.ts';
+import { includesName } from '../../settings/filter.ts';
 import type { Table } from './api.ts';
 import type { Jobs } from './jobs.ts';
-import {
-  asText,
-  compared,
-  constant,
-  fieldOf,
-  isOrdered,
-  pruningColumns,
-  select,
-  type Rows,
-} from './queries.ts';
+import { asText, compared, constant, isOrdered, pruningColumns, select, type Rows } from './queries.ts';
 import type { BigQuerySettings } from './settings.ts';
 import { identifier } from './sql.ts';
 import { baseType } from './types.ts';
@@ -27,7 +19,9 @@ export function sliceCount(table: Table, { sessionSize }: BigQuerySettings): num
 /** At best one that BigQuery prunes by, as otherwise each slice scans the whole table. */
 export function sliceField(table: Table): TableField | undefined {
   const preferred = [...pruningColumns(table), ...(table.tableConstraints?.primaryKey?.columns ?? [])];
-  return [...preferred.map((name) => fieldOf(table, name)), ...table.fields].find(
+  const named = (wanted: string): TableField[] =>
+    table.fields.filter(({ name = '' }) => includesName([wanted], name));
+  return [...preferred.flatMap(named), ...table.fields].find(
     (field) => isOrdered(field) && baseType(field) !== 'FLOAT64' && !field.collation,
   );
 }

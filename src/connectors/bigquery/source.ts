@@ -14,6 +14,7 @@ import { extract } from './extraction.ts';
 import { highestCursor } from './high-mark.ts';
 import { Jobs } from './jobs.ts';
 import { ReadApi } from './read-api.ts';
+import { withSelectedFields } from './selected-fields.ts';
 import type { BigQuerySettings } from './settings.ts';
 import { signIn } from './sign-in.ts';
 import type { TableAccess } from './table-access.ts';
@@ -27,7 +28,8 @@ export async function openSource(settings: BigQuerySettings, context: OpenContex
 
   async function look(plan: ReadPlan, job: Pick<Job, 'signal'>): Promise<TableAccess> {
     const stored = await api.table(plan.table.path, job.signal);
-    const table = isStored(stored) ? stored : await withPresentColumns(api, stored, job.signal);
+    const whole = isStored(stored) ? stored : await withPresentColumns(api, stored, job.signal);
+    const table = withSelectedFields(whole, plan);
     const labels = { luge_share: plan.settings.share, luge_table: plan.settings.name };
     const jobs = new Jobs(api, { location: table.location, labels, isOfView: !isStored(table), job });
     return { plan, table, api, readApi, jobs };

@@ -36,7 +36,7 @@ export async function readCatalog(engine: Engine, names?: readonly string[]): Pr
     if (wanted && !spellings.some((spelling) => wanted.has(spelling.toLowerCase()))) continue;
     const table = { path: [schema, name], names: spellings, kind, primaryKey: primaryKey ?? [] };
     try {
-      const columns = await exactColumns(engine, await allRows(engine, table));
+      const columns = await exactColumns(engine, `SELECT * FROM ${await fullName(engine, table)}`);
       tables.push({
         ...table,
         columns,
@@ -52,7 +52,7 @@ export async function readCatalog(engine: Engine, names?: readonly string[]): Pr
 }
 
 /** Names the database too, as a file called `sales.duckdb` makes `sales.orders` ambiguous. */
-export async function allRows(engine: Engine, { path }: Pick<SourceTable, 'path'>): Promise<string> {
+export async function fullName(engine: Engine, { path }: Pick<SourceTable, 'path'>): Promise<string> {
   const database = await engine.text('SELECT current_database()');
-  return `SELECT * FROM ${[database ?? '', ...path].map(identifier).join('.')}`;
+  return [database ?? '', ...path].map(identifier).join('.');
 }

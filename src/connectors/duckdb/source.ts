@@ -9,7 +9,7 @@ import type { Engine } from '../../engine/engine.ts';
 import { exactRows } from '../../engine/exact-columns.ts';
 import { contentDigest, withExactNumerics } from '../../engine/row-hash.ts';
 import { withJob } from '../../engine/scratch.ts';
-import { castList, identifier } from '../../engine/sql.ts';
+import { castList, identifier, nameList } from '../../engine/sql.ts';
 import { portableColumns } from '../../engine/stored-types.ts';
 import { writeParquet } from '../../engine/write-parquet.ts';
 import type {
@@ -23,7 +23,7 @@ import type {
   SourceTable,
   Window,
 } from '../source.ts';
-import { allRows, readCatalog } from './catalog.ts';
+import { fullName, readCatalog } from './catalog.ts';
 import { withDatabaseFile } from './database-file.ts';
 import { stampOf, type FileStamp } from './file-stamp.ts';
 
@@ -119,6 +119,7 @@ export class DuckDbSource implements Source {
 }
 
 async function rowsOf(engine: Engine, table: SourceTable, window?: Window): Promise<string> {
-  const rows = exactRows(await allRows(engine, table), table.columns);
+  const stored = `SELECT ${nameList(table.columns)} FROM ${await fullName(engine, table)}`;
+  const rows = exactRows(stored, table.columns);
   return window ? `SELECT * FROM (${rows}) WHERE ${inWindow(window)}` : rows;
 }

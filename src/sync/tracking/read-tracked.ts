@@ -11,6 +11,7 @@ import type { AuditedRead } from '../audit/cursor-sync.ts';
 import { matching } from '../difference.ts';
 import {
   compareWithCopy,
+  notInCopy,
   readRows,
   rowsOf,
   stageChanges,
@@ -100,7 +101,10 @@ async function readLogged(
 
   // The source may spell two keys apart that the copy holds equal, as it does 0 and -0.
   const deleted = matching(partRows(gone, read.plan.key), 'ANTI', rowsOf(sync, written), read.shape.key);
-  const staged = await stageChanges(sync, rowsOf(sync, written), gone.length > 0 ? deleted : undefined);
+  // The log does not say whether a write changed only columns that are left out.
+  const mayBeSame = rows > 0 && read.plan.table.leftOut?.length;
+  const changed = mayBeSame ? await notInCopy(sync, rowsOf(sync, written)) : rowsOf(sync, written);
+  const staged = await stageChanges(sync, changed, gone.length > 0 ? deleted : undefined);
   const entry =
     keys.firstUnseen === undefined ? files.at(-1)!.entry : Math.max(position.entry, keys.firstUnseen - 1);
   return stagedIncrement(sync, staged, { token, backlog: { list: position.list, entry, seen: upTo.seen } });

@@ -11,7 +11,18 @@ const source = bigQuerySource(
   (sql) => server.sql(sql),
 );
 
-describeSource('BigQuery', source);
+/** A read session that names no fields gives them all. */
+const requests = () => [
+  ...server.statements(),
+  ...server.sessions.opened
+    .filter(({ readSession }) => readSession.table.endsWith('/tables/t'))
+    .map(
+      ({ readSession: { readOptions } }) =>
+        `SELECT ${readOptions.selectedFields ?? '*'} ${readOptions.rowRestriction}`,
+    ),
+];
+
+describeSource('BigQuery', { ...source, requests });
 
 test.each([
   ['read from the table', false],

@@ -8,6 +8,7 @@ import { diffScenarios } from './diff-scenarios.ts';
 import { meteredScenarios } from './metered-scenarios.ts';
 import { randomChanges } from './random-changes.ts';
 import { randomUpsets } from './random-upsets.ts';
+import { selectionScenarios } from './selection-scenarios.ts';
 import { valueScenarios } from './value-scenarios.ts';
 
 export interface SourceUnderTest {
@@ -25,6 +26,10 @@ export interface SourceUnderTest {
   partitions?: boolean;
   /** Whether its reads are billed. */
   isMetered?: boolean;
+  /** All that its server has been asked so far, where that is known. */
+  requests?(): string[];
+  /** Whether it has `change-tracking`, once a table has had this statement. */
+  tracking?: string;
   /** How many random histories to try. */
   runs: number;
 }
@@ -50,6 +55,7 @@ export function describeSource(name, source: SourceUnderTest) {
     if (source.isMetered) meteredScenarios(complete);
     addressScenarios(complete);
     newColumnScenarios(complete);
+    selectionScenarios(complete);
     valueScenarios(complete);
     randomChanges(complete);
     randomUpsets(complete);

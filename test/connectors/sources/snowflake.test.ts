@@ -15,4 +15,10 @@ async function create() {
   return { ...database, connection: { ...database.connection, role: await roleWith(database, grants) } };
 }
 
-describeSource('Snowflake', { ...sourceDialect, create, runs: 2 });
+describeSource('Snowflake', {
+  ...sourceDialect,
+  create,
+  requests: () => snowflake.account.queries.map(({ sql }) => sql),
+  tracking: 'ALTER TABLE t SET CHANGE_TRACKING = TRUE',
+  runs: 2,
+});

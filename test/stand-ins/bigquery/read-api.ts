@@ -30,8 +30,7 @@ export class ReadSessions {
     const [project, path] = [request.parent.split('/')[1], name.split('/').filter((_, index) => index % 2)];
     warehouse.iam.require('bigquery.readsessions.create', [project]);
     warehouse.iam.require('bigquery.tables.getData', path);
-    if (dataFormat !== 'ARROW' || readOptions?.selectedFields)
-      refuse('invalid', 'The stand-in serves whole rows, in Arrow');
+    if (dataFormat !== 'ARROW') refuse('invalid', 'The stand-in serves rows in Arrow');
     if (request.maxStreamCount > 1000 || request.preferredMinStreamCount > request.maxStreamCount)
       refuse('invalid', 'Invalid stream count');
     const table = warehouse.table(path);
@@ -53,11 +52,17 @@ export class ReadSessions {
       everyNode(restriction).map((node) => node.text),
     );
     const time = tableModifiers?.snapshotTime;
-    const { relation, fields } = time
+    const { relation, fields: all } = time
       ? warehouse.versionAt(table, time.seconds * 1000 + (time.nanos ?? 0) / 1e6)
       : table.history.at(-1);
-    const filter = translate(restriction, new Script(warehouse, table.path[0]), fields);
-    const { rows } = await warehouse.read(`FROM ${relation} WHERE ${filter} ORDER BY hash(rowid, ${number})`);
+    const filter = translate(restriction, new Script(warehouse, table.path[0]), all);
+    const whole = await warehouse.read(`FROM ${relation} WHERE ${filter} ORDER BY hash(rowid, ${number})`);
+    // They come in the table's order, by `selected_fields` in the protocol's stream.proto.
+    const selected = readOptions?.selectedFields ?? all.map(({ name }) => name);
+    if (selected.some((name) => !all.some((field) => field.name === name)))
+      refuse('invalid', 'request failed: The following selected fields do not exist in the table schema');
+    const isSelected = (_, index) => selected.includes(all[index].name);
+    const [fields, rows] = [all.filter(isSelected), whole.rows.map((row) => row.filter(isSelected))];
 
     const session = {
       name: `${request.parent}/locations/eu/sessions/${number}`,

@@ -73,7 +73,7 @@ const commands: [RegExp, (session, query, ...groups) => unknown][] = [
     (session, _, options) => setParameters(session, parseOptions(parse(options), sessionParameters)),
   ],
   [
-    grammar('EXPLAIN USING TABULAR SELECT \\* FROM (.*)'),
+    grammar('EXPLAIN USING TABULAR SELECT (?:\\*|<NAME>(?:, <NAME>)*) FROM (.*)'),
     (session, _, name) => records(planOfScan(session, name)),
   ],
   [

@@ -133,6 +133,9 @@ function toTable(row: RelationRow, descendants: readonly Descendant[], types: Cu
       return { name, type, sourceType, ...(baseType && { baseType }) };
     }),
     columnIds: { table: String(oid), numbers: attributes.map(({ number }) => number) },
+    ungranted: (row.attributes ?? [])
+      .filter((each) => !isShown(each))
+      .map(({ name, number }) => ({ name, number })),
     primaryKey: indexes.find(({ primary }) => primary)?.columns.map(({ name }) => name) ?? [],
     bytes: members.reduce((sum, { bytes }) => sum + Number(bytes), 0) || undefined,
     identity: {
@@ -153,7 +156,6 @@ function toTable(row: RelationRow, descendants: readonly Descendant[], types: Cu
       readable: row.readable,
       members: members.map((member) => member.oid),
       wholeGrant: row.wholeGrant,
-      ungranted: (row.attributes ?? []).filter((each) => !isShown(each)).map(({ name }) => name),
       local,
       stored: local && row.wholeGrant,
       attributes: new Map(attributes.map((attribute) => [attribute.name, attribute])),

@@ -29,7 +29,7 @@ export async function checkTable(session: Session, plan: ReadPlan): Promise<Find
   await ask(session, touch(relation, columns));
   const path = relation.stored ? 'in parallel when it is large' : 'through one connection';
   const remarks = [
-    ungrantedColumns(relation),
+    ungrantedColumns(relation, plan),
     await rowSecurity(session, relation),
     cursor && (await unseenTransactions(session, relation)),
     cursor && (textOrder(relation, cursor) ?? (await missingIndex(session, relation, cursor))),
@@ -41,9 +41,9 @@ export async function checkTable(session: Session, plan: ReadPlan): Promise<Find
   ];
 }
 
-function ungrantedColumns({ sql, ungranted }: Relation): Finding | undefined {
+function ungrantedColumns({ sql }: Relation, { table: { ungranted = [] } }: ReadPlan): Finding | undefined {
   if (ungranted.length === 0) return undefined;
-  const names = ungranted.map(identifier).join(', ');
+  const names = ungranted.map(({ name }) => identifier(name)).join(', ');
   return {
     level: 'warning',
     message: `The user's grants leave out ${names}, so only the other columns are delivered.`,

@@ -22,8 +22,6 @@ export interface Relation {
   readonly readable: boolean;
   /** False under grants by column, which allow neither `LOCK` nor `ctid`, `xmin` and `tableoid`. */
   readonly wholeGrant: boolean;
-  /** The columns that such grants leave out. They are not among `attributes`. */
-  readonly ungranted: readonly string[];
   /** Itself, and its partitions and children. */
   readonly members: readonly number[];
   /** Whether all its rows lie on this server's disks. */
@@ -46,9 +44,13 @@ export interface PostgresTable extends SourceTable {
   readonly relation: Relation;
 }
 
-/** A plan's table always comes from this source's catalog. */
+/** A plan's table always comes from this source's catalog. Its `attributes` are those that the plan reads. */
 export function relationOf({ table, settings }: Pick<ReadPlan, 'table' | 'settings'>): Relation {
-  return { ...(table as PostgresTable).relation, allowsRowSecurity: settings.rowSecurity };
+  const { relation, leftOut, columns } = table as PostgresTable;
+  const attributes = leftOut
+    ? new Map(columns.map(({ name }) => [name, relation.attributes.get(name)!]))
+    : relation.attributes;
+  return { ...relation, attributes, allowsRowSecurity: settings.rowSecurity };
 }
 
 export function requireReadable({ readable, schema, sql }: Relation): void {

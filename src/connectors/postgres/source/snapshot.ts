@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { isLugeError, LugeError } from '../../../core/errors.ts';
 import { keepingFallbacks } from '../../../core/fallback.ts';
+import { withSelectedColumns } from '../../selected-columns.ts';
 import type { ReadPlan } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { withCasts } from './casts.ts';
@@ -18,7 +19,8 @@ const rangesPerReader = 16;
 export async function takeSnapshot(session: Session, plan: ReadPlan): Promise<Relation> {
   const planned = relationOf(plan);
   const isGuarded = await openSnapshot(session, planned);
-  const table = await readTable(session, planned.sql);
+  const found = await readTable(session, planned.sql);
+  const table = found && withSelectedColumns(found, plan.settings);
   const columns = table && keepingFallbacks(withCasts(table, plan.settings).columns, plan.table.columns);
   if (
     table?.relation.kind !== planned.kind ||
@@ -26,6 +28,7 @@ export async function takeSnapshot(session: Session, plan: ReadPlan): Promise<Re
     (plan.cursor.length > 0 &&
       (table.relation.server !== planned.server || table.relation.file !== planned.file)) ||
     JSON.stringify(columns) !== JSON.stringify(plan.table.columns) ||
+    JSON.stringify(table.leftOut) !== JSON.stringify(plan.table.leftOut) ||
     (!isGuarded && (await isRewritten(session, planned)))
   ) {
     throw new LugeError('unavailable', `${planned.sql} was altered just as its sync began.`, 'Try again.');

@@ -1,5 +1,5 @@
 import { deleteMark, hashColumn, isTime } from '../../../core/column.ts';
-import { identifier } from '../../../engine/sql.ts';
+import { identifier, nameList } from '../../../engine/sql.ts';
 import type { ReadPlan, Window } from '../../source.ts';
 import { qualified } from '../sql.ts';
 import { bound, comparable, exactText, inWindow, nullable, unloaded } from './expressions.ts';
@@ -18,14 +18,21 @@ function instant(time: number): string {
   return `TIMESTAMP => TO_TIMESTAMP_LTZ(${time}, 3)`;
 }
 
+/** A select list of the columns that may be read, and of these pseudo-columns. */
+export function readColumns({ table }: ReadPlan, ...metadata: string[]): string {
+  return table.leftOut ? [nameList(table.columns), ...metadata].join(', ') : '*';
+}
+
 /** The table's rows, named `t`. */
-function rowsOf({ table }: ReadPlan, { at, since }: TimeTravel): string {
-  const name = qualified(table.path);
+function rowsOf(plan: ReadPlan, { at, since }: TimeTravel): string {
+  const name = qualified(plan.table.path);
   if (since !== undefined) {
     const end = at === undefined ? '' : ` END(${instant(at)})`;
-    return `(SELECT * FROM ${name} CHANGES(INFORMATION => DEFAULT) AT(${instant(since)})${end}) AS t`;
+    return `(SELECT ${readColumns(plan, 'METADATA$ACTION')} FROM ${name} CHANGES(INFORMATION => DEFAULT) AT(${instant(since)})${end}) AS t`;
   }
-  return at === undefined ? `${name} AS t` : `(SELECT * FROM ${name} AT(${instant(at)})) AS t`;
+  return at === undefined
+    ? `${name} AS t`
+    : `(SELECT ${readColumns(plan)} FROM ${name} AT(${instant(at)})) AS t`;
 }
 
 export function unloadQuery(
@@ -45,7 +52,17 @@ export function unloadQuery(
   if (!changes) return filter ? `${select} WHERE ${filter}` : select;
   // An update is a delete and an insert. The delete matters only where the key has changed.
   const key = plan.key.map(comparable).join(', ');
-  return `${select} QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key} ORDER BY IFF(${isInsert}, 0, 1)) = 1`;
+  const latest = `${select} QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key} ORDER BY IFF(${isInsert}, 0, 1)) = 1`;
+  return plan.table.leftOut ? `${latest} AND ${differsInValue(plan)}` : latest;
+}
+
+/** False of an update that changed only columns that are left out. Only its text tells a float's -0 from 0. */
+function differsInValue({ table }: ReadPlan): string {
+  const values = table.columns.flatMap((column) => {
+    const value = comparable(column);
+    return column.type.kind === 'float' ? [value, `TO_VARCHAR(${value})`] : [value];
+  });
+  return `SUM(IFF(${isInsert}, 1, -1)) OVER (PARTITION BY ${values.join(', ')}) <> 0`;
 }
 
 /** Gives a row if two rows share a key. Among changes, only a key that gained a row can have come to. */

@@ -2,6 +2,7 @@ import { refuseRowSecurity } from '../../row-security.ts';
 import type { ReadPlan } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { qualified } from '../sql.ts';
+import { readColumns } from './queries.ts';
 
 /**
  * A query's plan names each row access policy, also beneath a view, and needs no running warehouse.
@@ -9,7 +10,9 @@ import { qualified } from '../sql.ts';
  */
 export function refuseRowPolicies(session: Session, plan: ReadPlan): Promise<void> {
   return refuseRowSecurity(plan, async () => {
-    const steps = await session.rows(`EXPLAIN USING TABULAR SELECT * FROM ${qualified(plan.table.path)}`);
+    const steps = await session.rows(
+      `EXPLAIN USING TABULAR SELECT ${readColumns(plan)} FROM ${qualified(plan.table.path)}`,
+    );
     return steps.some(({ objects }) => objects?.includes('(+ RowAccessPolicy)'));
   });
 }
