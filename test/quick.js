@@ -40,6 +40,7 @@ export const wholeFiles = [
 /** Of the slower files, the tests whose full names hold these words. */
 export const singleTests = {
   'cli/commands': ['from init to read'],
+  'cli/init': ["follows DuckDB's foreign keys"],
   'compatibility/replay': [
     '92760c0 recorded histories replay, and one of other code does not, on the bundle that is shipped',
   ],
@@ -59,6 +60,7 @@ export const singleTests = {
   'connectors/snowflake/direct': ['full with {"storageIntegration":"lake"} moves no row'],
   'connectors/sources/duckdb': [
     'every DuckDB type arrives',
+    'are not asked for or stored under diff',
     'a row that ties with the saved cursor',
     'after late rows, truncations',
     'survives an automatic backfill into {}',

@@ -54,6 +54,10 @@ export function createProgram(): Command {
     .command('init [source]')
     .description('write a starter file from a Postgres URL, a DuckDB file, or a connection in the file')
     .option('--lake', 'also deliver each table as Delta Lake and Iceberg')
+    .option(
+      '--tenant-column <name>',
+      "the column that says which customer's a row is; child tables follow foreign keys",
+    )
     .action(lazily(async () => (await import('./commands/init.ts')).init));
   reporting('check [share]', 'test every connection and table setting')
     .option('--deep', 'prove each database with sample tables of every type, which are then removed')

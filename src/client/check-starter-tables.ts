@@ -1,4 +1,5 @@
-import { starterTables, type StarterTable } from '../config/starter-share.ts';
+import { settleTables, type SettledTable } from '../config/starter-settings.ts';
+import { starterTables, type StarterTable } from '../config/starter-tables.ts';
 import type { Connections } from '../connectors/connections.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { toFailure } from '../core/errors.ts';
@@ -11,7 +12,8 @@ import { planRead } from '../sync/plan-read.ts';
 export async function checkStarterTables(
   connections: Connections,
   share: { name: string; source: string; store: string },
-): Promise<StarterTable[]> {
+  tenantColumn?: string,
+): Promise<SettledTable[]> {
   try {
     const source = await connections.open('source', share.source);
     const store = await connections.open('store', share.store);
@@ -29,10 +31,13 @@ export async function checkStarterTables(
       return findings.find(({ level }) => level === 'error');
     }
 
-    return await mapConcurrently(starterTables(catalog), 8, async (table) => {
+    const tables = await mapConcurrently(starterTables(catalog), 8, async (table) => {
       const error = await firstError(table).catch(toFailure);
       return { ...table, obstacle: error && connections.redact(`${error.message} ${error.hint ?? ''}`) };
     });
+    if (tenantColumn === undefined) return settleTables(tables);
+    const readable = tables.flatMap(({ table, obstacle }) => (obstacle === undefined ? [table] : []));
+    return settleTables(tables, { column: tenantColumn, keys: (await source.foreignKeys?.(readable)) ?? [] });
   } finally {
     await connections.close();
   }

@@ -1,56 +1,79 @@
-import { YAMLMap, type Document } from 'yaml';
+import { Document, YAMLMap } from 'yaml';
 import type { SourceTable } from '../connectors/source.ts';
-import { limits } from '../core/limits.ts';
+import type { SettledTable } from './starter-settings.ts';
 import { suggestSettings } from './suggestions.ts';
 
-export interface StarterTable {
-  readonly table: SourceTable;
-  /** The name to deliver it under. */
-  readonly name: string;
-  readonly from: string;
-  /** Why it would fail `luge check`, and what to do. */
-  readonly obstacle?: string;
+interface StarterShare {
+  readonly source: string;
+  readonly store: string;
+  /** Whether to add a lake destination, in a folder beside the share's own. */
+  readonly lake?: boolean;
+  readonly tenantColumn?: string;
 }
 
-/** Gives each table a name that suits a folder, and that no other has. */
-export function starterTables(catalog: readonly SourceTable[]): StarterTable[] {
-  const taken = new Set<string>();
-  return catalog.slice(0, limits.tablesPerShare).map((table) => {
-    const from = table.names[0] ?? '';
-    const plain = from.replace(/[^\p{L}\p{N}_-]+/gu, '_').slice(0, limits.nameLength - 8);
-    let name = plain;
-    for (let copy = 2; taken.has(name.toLowerCase()) || /^(_luge|__proto__)$/i.test(name); copy++)
-      name = `${plain}_${copy}`;
-    taken.add(name.toLowerCase());
-    return { table, name, from };
-  });
+export function isShared({ obstacle, unplaced }: SettledTable): boolean {
+  return obstacle === undefined && unplaced === undefined;
+}
+
+/** Why a table is not shared, and what to do. */
+export function omission({ from, obstacle, unplaced }: SettledTable): string {
+  return `Left out ${from}. ${obstacle ?? unplaced?.reason}`;
 }
 
 /** Adds a share of the tables, each read in full, which is always right. What could be cheaper is a comment. */
 export function addStarterShare(
   document: Document,
-  source: string,
-  store: string,
-  starters: readonly StarterTable[],
+  { source, store, lake, tenantColumn }: StarterShare,
+  starters: readonly SettledTable[],
 ): void {
-  const tables = new YAMLMap();
-  for (const { table, name, from } of starters.filter(({ obstacle }) => obstacle === undefined)) {
-    const settings = document.createNode(name === from ? {} : { from }, { flow: true });
-    settings.comment = suggestion(table);
-    tables.set(document.createNode(name), settings);
+  const tables = tablesNode(document, starters);
+  const share = document.createNode({ source, store, schedule: '1h', tenantColumn, tables });
+  const destinations = new YAMLMap();
+  const hasTenants = tenantColumn !== undefined;
+  if (lake) {
+    const settings = { connection: store, prefix: `${source}-lake`, format: { type: 'lake' } };
+    const own = { ...settings, ...(hasTenants && { allTenants: true }) };
+    destinations.set('lake', document.createNode(own, { flow: true }));
+    (share as YAMLMap).set('destinations', destinations);
   }
-  tables.comment = starters
-    .filter(({ obstacle }) => obstacle !== undefined)
-    .map(({ from, obstacle }) => ` Left out ${from}. ${obstacle}`.replace(/[\s\p{Cc}]+/gu, ' '))
-    .join('\n');
+  if (hasTenants) {
+    const example = inlineEntry('globex', { connection: store, prefix: `${source}-globex`, tenant: 17 });
+    if (lake) destinations.comment = comment([example]);
+    else share.comment = comment(['destinations:', `  ${example}`]);
+  }
   if (!document.get('shares')) document.set('shares', new YAMLMap());
-  document.setIn(['shares', source], document.createNode({ source, store, schedule: '1h', tables }));
+  document.setIn(['shares', source], share);
 }
 
-/** Adds a lake destination to a share, in a folder beside the share's own. */
-export function addStarterLake(document: Document, share: string, store: string): void {
-  const lake = { connection: store, prefix: `${share}-lake`, format: { type: 'lake' } };
-  document.setIn(['shares', share, 'destinations', 'lake'], document.createNode(lake, { flow: true }));
+function tablesNode(document: Document, starters: readonly SettledTable[]): YAMLMap {
+  const tables = new YAMLMap();
+  for (const { table, name, settings, remarks } of starters.filter(isShared)) {
+    const [key, value] = [document.createNode(name), document.createNode(settings, { flow: true })];
+    key.commentBefore = comment(remarks);
+    // A suggestion that is pasted over these would drop them.
+    const hasOwn = Object.keys(settings).length > 0;
+    value.comment = suggestion(table)?.replace(' {', hasOwn ? ' add {' : ' {');
+    tables.set(key, value);
+  }
+  const lines = (table: SettledTable): string[] => [
+    omission(table),
+    ...(table.obstacle === undefined
+      ? [inlineEntry(table.name, { ...table.settings, ...table.unplaced?.example })]
+      : []),
+  ];
+  tables.comment = comment(starters.filter((table) => !isShared(table)).flatMap(lines));
+  return tables;
+}
+
+function inlineEntry(name: string, settings: object): string {
+  const document = new Document({});
+  document.set(name, document.createNode(settings, { flow: true }));
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }).trim();
+}
+
+/** A name with a line break in it must not end the comment. */
+function comment(lines: readonly string[]): string {
+  return lines.map((line) => ` ${line.replace(/\s*[\p{Cc}\u2028\u2029]\s*/gu, ' ')}`).join('\n');
 }
 
 function suggestion(table: SourceTable): string | undefined {

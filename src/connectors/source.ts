@@ -6,6 +6,7 @@ import type { Method } from '../core/method.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import type { Store } from '../stores/store.ts';
 import type { ChangeLog, LogPosition, SeenTransactions } from './change-log.ts';
+import type { ForeignKey } from './foreign-key.ts';
 import type { ReadPlan, RowCount, SourceTable } from './read-plan.ts';
 
 export type { ReadPlan, RowCount, SourceTable };
@@ -19,6 +20,9 @@ export interface Source {
    * the tables that none of them could mean in any letter case.
    */
   catalog(names?: readonly string[], job?: Job): Promise<SourceTable[]>;
+
+  /** The foreign keys that these tables of the catalog declare, and perhaps those of others. For `luge init`. */
+  foreignKeys?(tables: readonly SourceTable[]): Promise<ForeignKey[]>;
 
   /** What a table needs to be in the catalog at all, for the error about one that is not. */
   readonly grantsToSee?: string;
@@ -60,7 +64,7 @@ export interface Source {
 }
 
 /** What a sync needs of a source. */
-export type RowReader = Omit<Source, 'methods' | 'grantsToSee' | 'adapt' | 'check' | 'close'>;
+export type RowReader = Omit<Source, 'methods' | 'foreignKeys' | 'grantsToSee' | 'adapt' | 'check' | 'close'>;
 
 export interface SourceHashing {
   /** Its extractions' `hashing`. */

@@ -5,7 +5,7 @@ import { Document } from 'yaml';
 import { checkStarterTables } from '../../client/check-starter-tables.ts';
 import { configJsonSchema } from '../../config/config-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
-import { addStarterLake, addStarterShare } from '../../config/starter-share.ts';
+import { addStarterShare, isShared, omission } from '../../config/starter-share.ts';
 import { YamlFile } from '../../config/yaml-file.ts';
 import { Connections, type ConnectionSettings } from '../../connectors/connections.ts';
 import { connectors } from '../../connectors/registry.ts';
@@ -21,12 +21,17 @@ interface StarterSource {
   readonly source: string;
 }
 
+interface InitOptions extends CommonOptions {
+  readonly lake?: boolean;
+  readonly tenantColumn?: string;
+}
+
 const defaultStore = { type: 'local', path: './out' };
 const schemaPath = '.luge/luge.schema.json';
 
 export async function init(
   source: string | undefined,
-  { config: path, lake }: CommonOptions & { readonly lake?: boolean },
+  { config: path, lake, tenantColumn }: InitOptions,
 ): Promise<void> {
   const directory = dirname(resolve(path));
   const start = existsSync(path) ? await fromFile(path, source) : fromAddress(directory, source);
@@ -41,10 +46,15 @@ export async function init(
   const tables = await checkStarterTables(
     new Connections({ [store]: defaultStore, ...start.connections }, directory),
     { name: start.source, source: start.source, store },
+    tenantColumn,
   );
-  const leftOut = tables.filter(({ obstacle }) => obstacle !== undefined);
-  print(...leftOut.map(({ from, obstacle }) => warningLine(`Left out ${from}. ${obstacle}`)));
-  const count = tables.length - leftOut.length;
+  const shared = tables.filter(isShared);
+  const warnings = [
+    ...shared.flatMap(({ from, remarks }) => remarks.map((remark) => `${from}: ${remark}`)),
+    ...tables.filter((table) => !isShared(table)).map(omission),
+  ];
+  print(...warnings.map((warning) => warningLine(warning)));
+  const count = shared.length;
   if (count === 0) {
     throw new LugeError(
       'table-not-found',
@@ -52,8 +62,7 @@ export async function init(
       "Check the database's name, and what its user has been granted.",
     );
   }
-  addStarterShare(document, start.source, store, tables);
-  if (lake) addStarterLake(document, start.source, store);
+  addStarterShare(document, { source: start.source, store, lake, tenantColumn }, tables);
 
   await mkdir(dirname(join(directory, schemaPath)), { recursive: true });
   await writeFile(join(directory, schemaPath), JSON.stringify(configJsonSchema()));
@@ -62,6 +71,8 @@ export async function init(
     `Wrote ${path}, with a share of ${formatCount(count, 'table')}. Take out those that you do not want to share.`,
   );
   if (isUrl(source)) print('The URL is not in the file, as it may hold a password. Set SOURCE_URL to it.');
+  if (tenantColumn !== undefined)
+    print('Give each customer a destination with "tenant", as its example shows.');
   print('Then run "luge check", and "luge sync" or "luge up".');
 }
 

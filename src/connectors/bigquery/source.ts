@@ -11,6 +11,7 @@ import { callsAtOnce, isStored, readCatalog } from './catalog.ts';
 import { changeToken } from './change-token.ts';
 import { checkTable } from './check.ts';
 import { extract } from './extraction.ts';
+import { readForeignKeys } from './foreign-keys.ts';
 import { highestCursor } from './high-mark.ts';
 import { Jobs } from './jobs.ts';
 import { ReadApi } from './read-api.ts';
@@ -39,6 +40,8 @@ export async function openSource(settings: BigQuerySettings, context: OpenContex
     methods: ['full', 'diff', 'append', 'update-append'],
 
     catalog: (names, job) => unlessAborted(readCatalog(api, names), job?.signal),
+
+    foreignKeys: (tables) => readForeignKeys(api, tables),
 
     changeTokens: (probes, job) =>
       mapConcurrently(probes, callsAtOnce, async ({ plan, previous }) =>

@@ -12,6 +12,7 @@ import { withJob } from '../../engine/scratch.ts';
 import { castList, identifier, nameList } from '../../engine/sql.ts';
 import { portableColumns } from '../../engine/stored-types.ts';
 import { writeParquet } from '../../engine/write-parquet.ts';
+import type { ForeignKey } from '../foreign-key.ts';
 import type {
   ChangeProbe,
   Extraction,
@@ -26,6 +27,7 @@ import type {
 import { fullName, readCatalog } from './catalog.ts';
 import { withDatabaseFile } from './database-file.ts';
 import { stampOf, type FileStamp } from './file-stamp.ts';
+import { readForeignKeys } from './foreign-keys.ts';
 
 /** The coarsest step in which file systems keep modification times. */
 const clockStep = 2000;
@@ -42,6 +44,10 @@ export class DuckDbSource implements Source {
         return (await readCatalog(engine, names)).map((table) => ({ ...table, identity }));
       }),
     );
+  }
+
+  foreignKeys(): Promise<ForeignKey[]> {
+    return withJob({}, (job) => this.read(job, readForeignKeys));
   }
 
   changeTokens(probes: readonly ChangeProbe[], job: Job): Promise<(string | undefined)[]> {

@@ -96,6 +96,27 @@ export function selectionScenarios(source) {
       expect([(await t.last()).version.number, (await t.read()).join(' ')]).toEqual([2, '1,a,1 2,b,2']);
     });
 
+    test("are taken out of an append table's archive too", async () => {
+      const table = { method: 'append', cursor: 'seq' };
+      const t = await shared(table);
+      await t.sync();
+      await t.query('DELETE FROM t WHERE id = 1');
+      t.configure({ tables: { t: { ...table, exclude: 'pass' } } });
+      await t.sync();
+      expect((await t.read()).join(' ')).toBe('1,a,1 2,b,2');
+    });
+
+    if (source.tracking) {
+      test('hide no tracked update, delete or change of key', async () => {
+        const t = await shared({ method: 'change-tracking', key: 'id', exclude: 'pass' });
+        await t.sync();
+        await t.query(`UPDATE t SET v = 'A' WHERE id = 1`);
+        await t.query('UPDATE t SET id = 20 WHERE id = 2');
+        expect((await t.sync()).delivered.rows).toBe(3);
+        expect((await t.read()).join(' ')).toBe('1,A,1 20,b,2');
+      });
+    }
+
     test('stop the table once renamed, also where another column takes the name', async () => {
       const t = await shared({ exclude: 'pass' });
       await t.sync();

@@ -1,4 +1,4 @@
-import { compile, findOwned, fullPath, recordCommit, sqlName } from './history.ts';
+import { compile, find, findOwned, fullPath, recordCommit, sqlName } from './history.ts';
 import { demand, enterSchema, holds, owns } from './privileges.ts';
 import {
   grammar,
@@ -96,6 +96,13 @@ async function createTable(session, query, replace, temporary, ifAbsent, name, r
   const as = nodes.findIndex((node) => keyword(node) === 'AS');
   const rows = as >= 0 && compile(session, query, nodes.splice(as).slice(1));
   const parts = Array.isArray(nodes[0]) ? splitAtCommas(nodes.shift()) : undefined;
+  while (keyword(parts?.at(-1)[0]) === 'FOREIGN') {
+    const [, , own, , parent, theirs] = parts.pop();
+    const [columns, referenced] = [own, theirs].map((list) =>
+      splitAtCommas(list).flatMap(([key]) => parseName(key)),
+    );
+    (table.foreignKeys ??= []).push({ columns, parent: find(session, parent).path, referenced });
+  }
   if (keyword(parts?.at(-1)[0]) === 'PRIMARY')
     table.primaryKey = splitAtCommas(parts.pop()[2]).flatMap(([key]) => parseName(key));
   setProperties(

@@ -129,6 +129,28 @@ export const shows: [RegExp, (session, query, ...groups) => unknown][] = [
     (session, _, name) => records(objectsIn(session, name).flatMap(columnsOf).slice(0, maxRows)),
   ],
   [
+    grammar('SHOW IMPORTED KEYS IN SCHEMA (<NAME>)'),
+    (session, _, name) =>
+      records(
+        objectsIn(session, name).flatMap(({ path, foreignKeys = [] }) =>
+          foreignKeys.flatMap(({ columns, parent, referenced }, key) =>
+            columns
+              .map((fk_column_name, index) => ({
+                pk_database_name: parent[0],
+                pk_schema_name: parent[1],
+                pk_table_name: parent[2],
+                pk_column_name: referenced[index],
+                fk_table_name: path[2],
+                fk_column_name,
+                key_sequence: index + 1,
+                fk_name: `SYS_CONSTRAINT_${key}`,
+              }))
+              .reverse(),
+          ),
+        ),
+      ),
+  ],
+  [
     grammar('SHOW PRIMARY KEYS IN SCHEMA (<NAME>)'),
     (session, _, name) =>
       records(

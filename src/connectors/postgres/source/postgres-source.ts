@@ -3,6 +3,7 @@ import type { Finding } from '../../../core/finding.ts';
 import type { Job } from '../../../core/job.ts';
 import { methodNames } from '../../../core/method.ts';
 import { usefulThreads } from '../../../system/thread-pool.ts';
+import type { ForeignKey } from '../../foreign-key.ts';
 import type {
   ChangeProbe,
   Extraction,
@@ -22,6 +23,7 @@ import { readCatalog } from './catalog.ts';
 import { changeTokens } from './change-tokens.ts';
 import { checkTable } from './check.ts';
 import { extract } from './extraction.ts';
+import { readForeignKeys } from './foreign-keys.ts';
 import { highMark } from './high-mark.ts';
 import { wasWrittenBelow } from './late-writes.ts';
 import { waitForLocks } from './locks.ts';
@@ -53,6 +55,10 @@ export class PostgresSource implements Source {
       const server = await serverId(session, this.settings);
       return tables.map((table) => ({ ...table, server }));
     });
+  }
+
+  foreignKeys(): Promise<ForeignKey[]> {
+    return this.database.use(undefined, readForeignKeys);
   }
 
   changeTokens(probes: readonly ChangeProbe[], job: Job): Promise<(string | undefined)[]> {

@@ -4,6 +4,7 @@ import { isTracked, methodNames } from '../../../core/method.ts';
 import { withJob } from '../../../engine/scratch.ts';
 import type { Store } from '../../../stores/store.ts';
 import type { OpenContext } from '../../connector.ts';
+import type { ForeignKey } from '../../foreign-key.ts';
 import type { ChangeProbe, Extraction, ExtractRequest, HighMark, HighMarkRequest } from '../../source.ts';
 import type { ReadPlan, Source, SourceTable } from '../../source.ts';
 import { Session } from '../session.ts';
@@ -13,6 +14,7 @@ import { applyCasts } from './casts.ts';
 import { readCatalog } from './catalog.ts';
 import { check } from './check.ts';
 import { extract } from './extract.ts';
+import { readForeignKeys } from './foreign-keys.ts';
 import { highMarkQuery } from './queries.ts';
 import { hashingFor } from './row-hashes.ts';
 import { sessionFor } from './session-for.ts';
@@ -32,6 +34,10 @@ export class SnowflakeSource implements Source {
 
   catalog(names?: readonly string[], job?: Job): Promise<SourceTable[]> {
     return Session.use(this.account, { signal: job?.signal }, (session) => readCatalog(session, names));
+  }
+
+  foreignKeys(tables: readonly SourceTable[]): Promise<ForeignKey[]> {
+    return Session.use(this.account, {}, (session) => readForeignKeys(session, tables));
   }
 
   async changeTokens(probes: readonly ChangeProbe[], { signal }: Job): Promise<(string | undefined)[]> {
