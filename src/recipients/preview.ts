@@ -21,6 +21,7 @@ import type { Share } from '../settings/share.ts';
 import { sharedTable, type Destination, type SharedTable } from '../settings/shared-table.ts';
 import { ancestorsOf, tenantsIn } from '../settings/tenancy.ts';
 import { LocalStore } from '../stores/local/local-store.ts';
+import { refuseRenamedIn } from '../sync/left-out-columns.ts';
 import { planner } from '../sync/plan-read.ts';
 import { runSync } from '../sync/sync-table.ts';
 import { digest } from '../system/digest.ts';
@@ -128,6 +129,7 @@ async function readTable(connections: Connections, table: SharedTable, job: Job)
   const source = await connections.open('source', table.source);
   const folder = tableFolder(new StorePath(new LocalStore(join(job.scratch, 'preview')), ''), table.name);
   const plan = (await planner(source, [plain], job))(plain);
+  refuseRenamedIn(plan, head);
   await runSync({ source, address: connections.address(table.source), plan, folder }, job);
   return { folder, head: (await lastComplete(folder))!, isDelivered: false };
 }
