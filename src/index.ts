@@ -1,7 +1,11 @@
+export type { DestinationsClient } from './client/destinations-client.ts';
 export { LugeClient } from './client/luge-client.ts';
 export type { LaneProgress, RequestOptions, ShareClient } from './client/share-client.ts';
 export { loadConfig, type Config } from './config/load-config.ts';
 export { LugeError, type ErrorCode, type Failure } from './core/errors.ts';
+export type { Outcome } from './recipients/added/add.ts';
+export type { DestinationPage, ListedDestination } from './recipients/added/listing.ts';
+export type { DestinationPatch, DestinationQuery, NewDestination } from './settings/added-destination.ts';
 export { namedShare, type Share } from './settings/share.ts';
 export type { Scope } from './scheduler/scope.ts';
 export type { Health, Reason } from './scheduler/health.ts';

@@ -19,6 +19,8 @@ const list = (value: string, earlier: string[] = []): string[] => [
   ...value.split(',').map((name) => name.trim()),
 ];
 
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 const sharingHelp = {
   host: "the sharing server's address; any but loopback needs its public URL",
   port: "the sharing server's port; by default 5844",
@@ -176,14 +178,52 @@ export function createProgram(): Command {
     .option(
       '--cast <column[=sql]>',
       "convert a delivered column to the main table's type; may be repeated",
-      (cast, earlier: string[] = []) => [...earlier, cast],
+      repeated,
     )
     .option('--retype <columns>', "give the main table's columns their delivered types", list)
     .option('--dry-run', 'only check, and show what would be done')
     .action(lazily(async () => (await import('./commands/recovery.ts')).fold));
+  addDestinationCommands(program.command('destination').description("manage a running share's destinations"));
   addSchemaCommands(program.command('schemas').description('work with Iglu schemas and their tables'));
   addSharingCommands(program.command('sharing').description('serve lake destinations by Delta Sharing'));
   return program;
+}
+
+function addDestinationCommands(destination: Command): void {
+  const commands = (): Promise<typeof import('./commands/destination/commands.ts')> =>
+    import('./commands/destination/commands.ts');
+  const reporting = (usage: string, description: string): Command =>
+    destination.command(usage).description(description).option('--json', 'print JSON');
+  const setting = (usage: string, description: string): Command =>
+    reporting(usage, description)
+      .option('-f, --file <file>', 'settings and credentials as YAML or JSON; - for standard input')
+      .option('--connection <name>', 'a connection in the config file')
+      .option('--tenant <value>', 'whose rows it gets; may be repeated', repeated)
+      .option('--all-tenants', "it gets every tenant's rows")
+      .option('--prefix <path>', 'its folder in a store')
+      .option('--schema <name>', 'its schema in a database')
+      .option('--where <sql>', 'a condition on every row')
+      .option('--format <type>', 'for a store: parquet, csv, json or lake');
+  setting('add <share> [name]', 'test and add a destination, or all that --file has by name').action(
+    lazily(async () => (await commands()).add),
+  );
+  setting('update <share> <name>', 'change the settings or credentials that are given')
+    .option('--unset <settings>', 'take these settings out', list)
+    .action(lazily(async () => (await commands()).update));
+  reporting('list <share>', "show a page of destinations, the config file's too")
+    .option('--search <text>', 'part of a name, or a whole tenant')
+    .option('--after <name>', 'start after this name')
+    .option('--limit <number>', 'how many; 100 by default')
+    .action(lazily(async () => (await commands()).list));
+  reporting('remove <share> <name>', 'remove a destination and its credentials; no data is deleted').action(
+    lazily(async () => (await commands()).remove),
+  );
+  reporting('external-id <share> <name>', "print the id that a recipient's AWS role must require").action(
+    lazily(async () => (await commands()).externalId),
+  );
+  reporting('rekey <share>', 'encrypt all stored credentials with the first key').action(
+    lazily(async () => (await commands()).rekey),
+  );
 }
 
 function addSharingCommands(sharing: Command): void {

@@ -7,6 +7,7 @@ import { shareWorkflowId, taskQueue } from '../scheduler/workflow-ids.ts';
 import type { Share } from '../settings/share.ts';
 import { Temporal } from '../worker/temporal.ts';
 import { clientError } from './client-error.ts';
+import { DestinationsClient } from './destinations-client.ts';
 import { ShareClient } from './share-client.ts';
 
 /** The typed way to talk to shares. A worker must be running for them to answer. */
@@ -37,6 +38,11 @@ export class LugeClient {
 
   share(name: string): ShareClient {
     return new ShareClient(this.temporal, name, this.patience);
+  }
+
+  /** Adds, changes and removes a running share's destinations. */
+  destinations(share: string): DestinationsClient {
+    return new DestinationsClient(this.temporal, this.share(share), () => this.connections());
   }
 
   /** The names of the running shares. Temporal's index lags a little, so names that are `expected` are looked up too. */

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import type { ConnectionSettings } from '../connectors/connections.ts';
 import { connectors } from '../connectors/registry.ts';
-import { parseSettings, type Problem } from '../settings/parse.ts';
+import { parseSettings, under, type Problem } from '../settings/parse.ts';
 import type { Share } from '../settings/share.ts';
 import { configOutline } from './config-schema.ts';
 import { connectionProblems } from './connection-problems.ts';
@@ -49,8 +49,4 @@ function connectionSettings(
   if (!parsed.problems) return parsed.value as ConnectionSettings;
   problems.push(...under(path, parsed.problems));
   return written;
-}
-
-function under(path: readonly string[], problems: readonly Problem[]): Problem[] {
-  return problems.map((problem) => ({ ...problem, path: [...path, ...problem.path] }));
 }

@@ -36,6 +36,11 @@ export class YamlFile {
       const message = `${path} cannot be read: ${messageOf(error)}.`;
       throw new LugeError('config-invalid', message, 'Save it as UTF-8, where this user may read it.');
     });
+    return YamlFile.parse(saved, path);
+  }
+
+  /** `path` says in messages where the text is from. */
+  static parse(saved: string, path: string): YamlFile {
     // YAML takes a lone CR for a line break, and the parser does not.
     const text = saved.replace(/\r(?!\n)/g, '\n');
     const lines = new LineCounter();

@@ -1,10 +1,14 @@
 import type { z } from 'zod';
+import type { Problem } from '../settings/parse.ts';
 import type { Store } from '../stores/store.ts';
+import type { AddressGuard } from '../system/address-guard.ts';
 import type { Samples } from './samples.ts';
 import type { SchemaRegistry } from './schema-registry.ts';
 import type { Source } from './source.ts';
 import type { Target } from './target.ts';
 import type { Endpoint } from './webhook/endpoint.ts';
+
+export type ConnectionSettings = { readonly type: string } & Record<string, unknown>;
 
 export interface Roles {
   readonly source: Source;
@@ -21,6 +25,8 @@ export interface OpenContext {
   readonly directory: string;
   /** Another connection, for a database that loads through a bucket. */
   readonly store: (name: string) => Promise<Store>;
+  /** Set for a recipient's own connection. Its sockets go through this, and it takes nothing from the worker. */
+  readonly guard?: AddressGuard;
 }
 
 /** Each opener imports its driver, so that a connection type costs nothing until it is used. */
@@ -30,6 +36,37 @@ export type Openers<Settings> = {
 
 /** The parts of an address, such as host and database. */
 export type Address = readonly (string | undefined)[];
+
+/** Where a connection leads. It holds no secret. */
+export interface Location {
+  /** A bucket, or a database. */
+  readonly container: Address;
+  /** The store's root in that bucket, or the schema that tables go to by default. */
+  readonly inside?: string;
+}
+
+export interface Host {
+  readonly name: string;
+  /** Set where the driver's sockets cannot be guarded, and the host is not its service's own. */
+  readonly mustBeListed?: boolean;
+}
+
+/** What a recipient's own connection may say. Whatever is not allowed here is refused. */
+export interface OwnRules<Settings> {
+  /** None of them may name a file, or another connection. */
+  readonly allowed: readonly (keyof Settings & string)[];
+  /** Set where `store` names a connection. A recipient writes that one's settings there. */
+  readonly hasStore?: true;
+  /** Above all, settings with which the driver would sign in as the worker. */
+  problems?(settings: Settings): Problem[];
+  /** Every host that the settings choose. */
+  hosts(settings: Settings): Host[];
+  /** Where the worker may assume a recipient's role. Luge then chooses the setting `externalId`. */
+  readonly role?: {
+    isNamed(written: Partial<Settings>): boolean;
+    canAssume(settings: Settings): Promise<boolean>;
+  };
+}
 
 /** One type of connection. */
 export interface Connector<Schema extends z.ZodObject = z.ZodObject> {
@@ -42,6 +79,10 @@ export interface Connector<Schema extends z.ZodObject = z.ZodObject> {
    * Logs record a digest of it, so what it gives for given settings must never change.
    */
   address?(settings: z.output<Schema>): Address;
+  /** For one that can be a destination, so that no two are given one folder or schema. */
+  location?(settings: z.output<Schema>): Location;
+  /** Without these, the type is closed to recipients' own connections. */
+  readonly own?: OwnRules<z.output<Schema>>;
   /** Set where reading loads no server and runs up no bill, so that `luge check` may look at values. */
   readonly isFreeToRead?: true;
   /** The local file or folder that holds its data, as the settings spell it. */
@@ -52,5 +93,10 @@ export interface Connector<Schema extends z.ZodObject = z.ZodObject> {
 }
 
 export function defineConnector<Schema extends z.ZodObject>(connector: Connector<Schema>): Connector {
-  return connector;
+  return connector as Connector;
+}
+
+/** The hosts of settings that replace a service's own address, for a driver whose sockets cannot be guarded. */
+export function listedHosts(...urls: (string | undefined)[]): Host[] {
+  return urls.flatMap((url) => (url ? { name: new URL(url).hostname, mustBeListed: true } : []));
 }

@@ -6,6 +6,7 @@ import type { Share } from '../settings/share.ts';
 import { withTenantDefaults } from '../settings/tenant-defaults.ts';
 import { digest } from '../system/digest.ts';
 import { addedDestinations, noneAdded, type AddedDestinations } from './added/added-destinations.ts';
+import { OwnConnections, usingConnections } from './added/own-connections.ts';
 
 const known = new WeakMap<Connections, LRUCache<string, Roster>>();
 
@@ -22,7 +23,7 @@ export class Roster {
 
   private constructor(
     private readonly connections: Connections,
-    settings: Share,
+    private readonly settings: Share,
     private readonly added: AddedDestinations,
   ) {
     const own = [
@@ -32,9 +33,12 @@ export class Roster {
         Object.hasOwn(settings.destinations, name) ? [] : [[name, destination.settings] as const],
       ),
     ];
+    const all = this.open();
+    const isStore = ({ connection }: DestinationSettings): boolean =>
+      all.has(connection) && !all.canBe('target', connection);
     const filled = own.map(([name, destination]): [string, DestinationSettings] => [
       name,
-      withTenantDefaults(destination, settings.tenantDefaults, this.isStore(destination)),
+      withTenantDefaults(destination, settings.tenantDefaults, isStore(destination)),
     ]);
     this.share = { ...settings, destinations: { ...settings.destinations, ...Object.fromEntries(filled) } };
     this.names = own.map(([name]) => name).sort();
@@ -42,7 +46,7 @@ export class Roster {
   }
 
   /** `settings` are as the workflow has them. While nothing has changed, it takes no longer for many than for few. */
-  static async read(connections: Connections, settings: Share): Promise<Roster> {
+  static async read({ ofFile: connections }: Connections, settings: Share): Promise<Roster> {
     const added =
       settings.store === undefined
         ? noneAdded
@@ -62,10 +66,11 @@ export class Roster {
 
   /** Runs `work` with the worker's connections and the recipients' own, and then closes those of the latter that it opened. */
   use<T>(work: (connections: Connections) => Promise<T>): Promise<T> {
-    return work(this.connections);
+    return usingConnections(this.open(), work);
   }
 
-  private isStore({ connection }: DestinationSettings): boolean {
-    return this.connections.has(connection) && !this.connections.canBe('target', connection);
+  /** The same connections, for a caller who closes them, and redacts its own errors. */
+  open(): Connections {
+    return this.connections.including(OwnConnections.stored(this.connections, this.settings, this.added));
   }
 }

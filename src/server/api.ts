@@ -1,11 +1,12 @@
 import type { FastifyInstance } from 'fastify';
 import { toFailure, type ErrorCode, type Failure } from '../core/errors.ts';
 import type { Backend, PathParams } from './route.ts';
+import { destinationRoutes } from './routes/destinations.ts';
 import { settingsRoutes } from './routes/settings.ts';
 import { shareRoutes } from './routes/shares.ts';
 import { tableRoutes } from './routes/tables.ts';
 
-export const routes = [...shareRoutes, ...settingsRoutes, ...tableRoutes];
+export const routes = [...shareRoutes, ...settingsRoutes, ...tableRoutes, ...destinationRoutes];
 
 /** Any other failure is that of a source or a store: 502. */
 const statuses: Partial<Record<ErrorCode, number>> = {

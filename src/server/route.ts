@@ -19,7 +19,7 @@ export interface Backend {
 /** One operation of the API. Its schemas check requests, type the handler, and make the OpenAPI document. */
 export interface Route {
   readonly id: string;
-  readonly method: 'GET' | 'POST' | 'PATCH';
+  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   /** Such as `/shares/:share`. */
   readonly path: string;
   readonly summary: string;
@@ -33,6 +33,7 @@ export interface Route {
 export interface PathParams {
   readonly share: string;
   readonly table: string;
+  readonly destination: string;
 }
 
 interface Definition<Input extends z.ZodObject, Answer extends z.ZodType> extends Omit<Route, 'handle'> {

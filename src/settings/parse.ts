@@ -35,9 +35,16 @@ export function parseSettings<Schema extends z.ZodType>(
 
 export function requireSettings<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const parsed = parseSettings(schema, input);
-  if (!parsed.problems) return parsed.value;
-  const message = parsed.problems.slice(0, 10).map(describeProblem).join('\n');
+  return parsed.problems ? refuseSettings(parsed.problems) : parsed.value;
+}
+
+export function refuseSettings(problems: readonly Problem[]): never {
+  const message = problems.slice(0, 10).map(describeProblem).join('\n');
   throw new LugeError('config-invalid', message, 'Correct that, and try again.');
+}
+
+export function under(path: readonly string[], problems: readonly Problem[]): Problem[] {
+  return problems.map((problem) => ({ ...problem, path: [...path, ...problem.path] }));
 }
 
 export function describeProblem({ path, message }: Problem): string {

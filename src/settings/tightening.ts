@@ -1,7 +1,10 @@
 import { selectingSetting, selectsLess } from './column-selection.ts';
-import { receives } from './destination.ts';
+import { receives, type DestinationSettings } from './destination.ts';
 import { newColumnRule, isWithheld, includesName, filterSettings, type FilterSettings } from './filter.ts';
 import type { Share } from './share.ts';
+import { tenantsIn } from './tenancy.ts';
+
+const remains = 'What was delivered earlier remains with them.';
 
 /** Each setting, and whether an edit of it may withhold something that was sent before. */
 const tightens: Record<keyof FilterSettings, (from: FilterSettings, to: FilterSettings) => boolean> = {
@@ -32,8 +35,7 @@ function destinationWarnings(from: Share, to: Share): string[] {
     const kept = Object.keys(from.tables).filter(
       (table) => Object.hasOwn(to.tables, table) && receives(before, table),
     );
-    return kept.flatMap((table) => {
-      const remains = 'What was delivered earlier remains with them.';
+    const ofTables = kept.flatMap((table) => {
       if (!receives(after, table)) return [`${name} no longer gets ${table}. ${remains}`];
       const settings = Object.entries(tightens)
         .filter(([, isTighter]) => isTighter(filterSettings(before, table), filterSettings(after, table)))
@@ -45,5 +47,18 @@ function destinationWarnings(from: Share, to: Share): string[] {
         ? [`${name} gets less of ${table}, by ${settings.join(' and ')}. ${remains}`]
         : [];
     });
+    return [...tenantWarnings(name, before, after), ...ofTables];
   });
+}
+
+function tenantWarnings(
+  name: string,
+  before: DestinationSettings,
+  { tenant }: DestinationSettings,
+): string[] {
+  if (tenant === undefined) return [];
+  if (before.tenant === undefined) return [`${name} no longer gets every tenant's rows. ${remains}`];
+  const kept = new Set(tenantsIn(tenant));
+  const lost = tenantsIn(before.tenant).filter((each) => !kept.has(each));
+  return lost.length > 0 ? [`${name} no longer gets the rows of tenant ${lost.join(', ')}. ${remains}`] : [];
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { eventTypes, type NewEvent } from '../core/events.ts';
 import { folderName } from './values.ts';
 
-const subscription = z.strictObject({
+export const subscription = z.strictObject({
   events: z.array(z.enum(eventTypes)).min(1).optional().describe('All of them by default'),
 });
 

@@ -21,6 +21,9 @@ export interface TokenRecord {
   readonly urlKey: UrlKey;
 }
 
+/** Every request looks a name up, among what may be thousands. */
+const namesById = new WeakMap<Share, ReadonlyMap<string, string>>();
+
 const idLength = 16;
 export const tokenIdPattern = new RegExp(`^[\\da-f]{${idLength}}$`);
 
@@ -30,7 +33,11 @@ export function destinationId(share: Share, destination: string): string {
 
 /** The name of the destination that a token was made for, if the share still has it. */
 export function destinationNameOf(share: Share, { destination }: TokenRecord): string | undefined {
-  return Object.keys(share.destinations).find((name) => destinationId(share, name) === destination);
+  const names =
+    namesById.get(share) ??
+    new Map(Object.keys(share.destinations).map((name) => [destinationId(share, name), name]));
+  namesById.set(share, names);
+  return names.get(destination);
 }
 
 /** Where to look for a token's record, and the hash that it must have. Undefined for text that is no token. */

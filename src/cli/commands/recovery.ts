@@ -1,5 +1,6 @@
 import { loadConfig } from '../../config/load-config.ts';
 import { Connections } from '../../connectors/connections.ts';
+import { mapConcurrently } from '../../core/concurrency.ts';
 import { LugeError } from '../../core/errors.ts';
 import type { Job } from '../../core/job.ts';
 import { matchName } from '../../core/names.ts';
@@ -9,6 +10,7 @@ import { foldRecoveries, type FoldResult } from '../../destinations/database/rec
 import { recoveriesOf } from '../../destinations/database/recovery/recovery-table.ts';
 import { tableDestinations } from '../../destinations/database/table-destinations.ts';
 import { withJob } from '../../engine/scratch.ts';
+import { Roster } from '../../recipients/roster.ts';
 import { describeScope } from '../../scheduler/scope.ts';
 import { interruption } from '../interruption.ts';
 import type { TargetOptions } from '../options.ts';
@@ -104,26 +106,29 @@ async function inEachDestination<T>(
   const { share: name, scope } = parseTarget(target ?? '', options.destination);
   const shares = target === undefined ? config.shares : [shareNamed(name, config.shares)];
   const connections = new Connections(config.connections, config.directory);
-  const all = shares.flatMap((share) => tableDestinations(connections, share));
-  const destination = known(
-    scope.destination,
-    'database among its destinations called',
-    all.map((each) => each.destination.name),
-  );
-  const table = known(
-    scope.table,
-    'loaded table',
-    all.flatMap((each) => each.tables.map((shared) => shared.name)),
-  );
-  const results: T[] = [];
   try {
-    for (const request of all.filter(
-      (each) => (destination ?? each.destination.name) === each.destination.name,
-    )) {
+    const rosters = await mapConcurrently(shares, 8, (share) => Roster.read(connections, share));
+    const all = rosters.flatMap((roster) =>
+      tableDestinations(roster.open(), roster.share).map((request) => ({ ...request, roster })),
+    );
+    const destination = known(
+      scope.destination,
+      'database among its destinations called',
+      all.map((each) => each.destination.name),
+    );
+    const table = known(
+      scope.table,
+      'loaded table',
+      all.flatMap((each) => each.tables.map((shared) => shared.name)),
+    );
+    const chosen = all.filter((each) => (destination ?? each.destination.name) === each.destination.name);
+    const results = await mapConcurrently(chosen, 1, ({ roster, ...request }) => {
       const tables = request.tables.filter((shared) => (table ?? shared.name) === shared.name);
-      results.push(...(await withJob({ signal: interruption }, (job) => work({ ...request, tables }, job))));
-    }
-    return results;
+      return roster.use((own) =>
+        withJob({ signal: interruption }, (job) => work({ ...request, connections: own, tables }, job)),
+      );
+    });
+    return results.flat();
   } finally {
     await connections.close();
   }

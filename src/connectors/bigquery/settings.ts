@@ -21,6 +21,7 @@ export const bigQuerySettings = z
       .optional()
       .describe('Where Luge creates a dataset to load into; US by default'),
     keyFile: z.string().min(1).optional().describe('Application Default Credentials if absent'),
+    credentials: z.string().min(1).optional().describe('The JSON text of such a file'),
     accessToken: z.string().min(1).optional(),
     endpoint: endpoint.optional().describe('Of the BigQuery API'),
     readEndpoint: endpoint.optional().describe('Of the Storage Read API'),
@@ -35,6 +36,10 @@ export const bigQuerySettings = z
   .refine((settings) => !(settings.keyFile && settings.accessToken), {
     path: ['accessToken'],
     error: 'cannot be used with "keyFile": keep one of them',
+  })
+  .refine(({ credentials, keyFile, accessToken }) => !(credentials && (keyFile || accessToken)), {
+    path: ['credentials'],
+    error: 'cannot be used with "keyFile" or "accessToken": keep one of them',
   });
 
 export type BigQuerySettings = z.output<typeof bigQuerySettings>;

@@ -13,7 +13,9 @@ export async function signIn(settings: BigQuerySettings, context: OpenContext): 
   const { project, accessToken, keyFile } = settings;
   if (accessToken) return new OAuth2Client({ credentials: { access_token: accessToken } });
   try {
-    const credentials = keyFile ? await readKey(resolvePath(context.directory, keyFile)) : undefined;
+    const file = keyFile && resolvePath(context.directory, keyFile);
+    const text = file ? await readText(file) : settings.credentials;
+    const credentials = text === undefined ? undefined : parseKey(text, file ?? '"credentials"');
     return await new GoogleAuth({ projectId: project, scopes, credentials }).getClient();
   } catch (error) {
     throw new LugeError(
@@ -24,12 +26,11 @@ export async function signIn(settings: BigQuerySettings, context: OpenContext): 
   }
 }
 
-async function readKey(file: string): Promise<JWTInput> {
-  const text = await readText(file);
+function parseKey(text: string, origin: string): JWTInput {
   try {
     return { ...(JSON.parse(text) as JWTInput) };
   } catch {
     // The parser's own message would quote the key.
-    throw new Error(`${file} is not JSON.`);
+    throw new Error(`${origin} is not JSON.`);
   }
 }

@@ -9,6 +9,7 @@ export const duckdb = defineConnector({
   settings,
   secrets: () => [],
   address: ({ path }) => [path],
+  location: ({ path }) => ({ container: [path], inside: 'main' }),
   isFreeToRead: true,
   localPath: ({ path }) => path,
   samples: async () => (await import('./samples.ts')).samples,

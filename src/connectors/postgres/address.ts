@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net';
-import type { Address } from '../connector.ts';
+import type { Address, Location } from '../connector.ts';
 import { resolveUrl } from './connection/resolve.ts';
 import type { ServerSettings } from './settings.ts';
 
@@ -12,4 +12,9 @@ export function postgresAddress({ url }: Pick<ServerSettings, 'url'>, env = proc
   });
   // The search path decides which table a name without a schema means.
   return [endpoints.sort().join(), database, /search_path=(\S+)/.exec(settings.options ?? '')?.[1]];
+}
+
+export function postgresLocation(settings: Pick<ServerSettings, 'url'>): Location {
+  const [servers, database, searchPath = 'public'] = postgresAddress(settings);
+  return { container: [servers, database], inside: searchPath.split(',')[0] };
 }

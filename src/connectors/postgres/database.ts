@@ -2,7 +2,7 @@ import { Semaphore } from '../../system/semaphore.ts';
 import { unlessAborted } from '../../system/unless-aborted.ts';
 import type { Connected } from './connection/connect-server.ts';
 import { connect } from './connection/connect.ts';
-import { resolveUrl } from './connection/resolve.ts';
+import { resolveUrl, withoutIdentity } from './connection/resolve.ts';
 import { connectionError } from './postgres-error.ts';
 import { Session } from './session.ts';
 import type { ServerSettings } from './settings.ts';
@@ -79,8 +79,9 @@ export class Database {
   private async take(): Promise<Connected> {
     const warm = [...this.idle.keys()].at(-1);
     if (warm) return this.wake(warm);
-    const url = resolveUrl(this.settings.url, process.env, this.settings.tlsDefaults);
-    const connected = await connect(url, [...this.open].at(-1)?.server);
+    const { url, guard, tlsDefaults } = this.settings;
+    const resolved = resolveUrl(url, guard ? withoutIdentity(process.env) : process.env, tlsDefaults);
+    const connected = await connect({ ...resolved, guard }, [...this.open].at(-1)?.server);
     this.open.add(connected);
     connected.client.once('error', () => void this.end(connected));
     return connected;

@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring';
 import { z } from 'zod';
+import type { AddressGuard } from '../../system/address-guard.ts';
 import { maxConnections } from '../cap.ts';
 import { parameterProblem } from './connection/parameters.ts';
 import { parseUrl, splitUrl, type Parameters } from './connection/url.ts';
@@ -33,6 +34,8 @@ export const postgresSettings = z.strictObject({
 export interface ServerSettings extends z.output<z.ZodObject<typeof serverFields>> {
   /** What this kind of server is reached with, unless the user names an `sslmode`. */
   readonly tlsDefaults?: Parameters;
+  /** Set for a recipient's own connection. */
+  readonly guard?: AddressGuard;
 }
 export type PostgresSettings = z.output<typeof postgresSettings>;
 

@@ -10,6 +10,7 @@ import { toCsvValue } from '../../engine/text-values.ts';
 import { rowsIn, writeParquet, type WrittenFile } from '../../engine/write-parquet.ts';
 import type { Store } from '../../stores/store.ts';
 import type { Session } from '../postgres/session.ts';
+import type { ServerSettings } from '../postgres/settings.ts';
 import { ServerSession } from '../postgres/target/server-session.ts';
 import { serverTarget } from '../postgres/target/server-target.ts';
 import { loadsTableName, type Rows, type Staged, type Target } from '../target.ts';
@@ -25,7 +26,11 @@ const fileBytes = 128 * 2 ** 20;
 /** Not under `_luge`, as COPY passes over names that start with `_`. */
 const transitFolder = 'luge.redshift';
 
-export function redshiftTarget(settings: RedshiftSettings, name: string, store: Store): Target {
+export function redshiftTarget(
+  settings: RedshiftSettings & ServerSettings,
+  name: string,
+  store: Store,
+): Target {
   if (!store.url('').startsWith('s3://')) {
     const message = `Connection "${name}" loads through "${settings.store}", which is not on S3.`;
     throw new LugeError('config-invalid', message, 'Name a connection of type s3 in "store".');

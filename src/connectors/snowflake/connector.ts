@@ -1,5 +1,5 @@
 import { capped } from '../cap.ts';
-import { defineConnector } from '../connector.ts';
+import { defineConnector, listedHosts } from '../connector.ts';
 import { snowflakeSettings, type SnowflakeSettings } from './settings.ts';
 
 export const snowflake = defineConnector({
@@ -13,6 +13,25 @@ export const snowflake = defineConnector({
   ],
   address: ({ account, url, database, schema }) =>
     [account, url && new URL(url).host, database, schema].map((part) => part?.toUpperCase()),
+  location: ({ account, database, schema }) => ({ container: [account, database], inside: schema }),
+  own: {
+    allowed: [
+      'account',
+      'user',
+      'privateKey',
+      'privateKeyPassphrase',
+      'accessToken',
+      'oauthToken',
+      'role',
+      'warehouse',
+      'database',
+      'schema',
+      'stage',
+      'url',
+      'maxConnections',
+    ],
+    hosts: ({ url, account }) => (url ? listedHosts(url) : [{ name: `${account}.snowflakecomputing.com` }]),
+  },
   samples: async () => (await import('./samples.ts')).samples,
   open: capped<SnowflakeSettings>({
     async source(settings, context) {

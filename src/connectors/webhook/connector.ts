@@ -17,12 +17,17 @@ export const webhook = defineConnector({
   }),
   // Many endpoints hold a token in their URL.
   secrets: ({ url, secret, previousSecret }) => [url, secret, previousSecret],
+  own: {
+    allowed: ['url', 'secret', 'previousSecret'],
+    hosts: ({ url }) => [{ name: new URL(url).hostname }],
+  },
   open: {
-    webhook: async ({ url, secret, previousSecret }, { name }) =>
+    webhook: async ({ url, secret, previousSecret }, { name, guard }) =>
       new (await import('./endpoint.ts')).Endpoint(
         name,
         url,
         previousSecret ? [secret, previousSecret] : [secret],
+        guard,
       ),
   },
 });

@@ -1,5 +1,8 @@
 import { createHmac } from 'node:crypto';
+import http from 'node:http';
+import https from 'node:https';
 import { LugeError, messageOf } from '../../core/errors.ts';
+import type { AddressGuard } from '../../system/address-guard.ts';
 
 const patience = 15_000;
 
@@ -15,6 +18,7 @@ export class Endpoint {
     private readonly name: string,
     private readonly url: string,
     private readonly secrets: readonly string[],
+    private readonly guard?: AddressGuard,
   ) {}
 
   /** Makes one attempt. `not-found` means that the receiver wants no more, and `unavailable` is any other failure. */
@@ -29,27 +33,33 @@ export class Endpoint {
     };
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(new Error('it did not answer in time')), patience);
-    const response = await fetch(this.url, {
-      method: 'POST',
-      headers,
-      body,
-      redirect: 'manual',
-      signal: AbortSignal.any([signal, timeout.signal]),
-    })
+    const status = await this.post(headers, body, AbortSignal.any([signal, timeout.signal]))
       .catch((error: Error) => {
         throw this.failure('unavailable', `could not be reached: ${messageOf(error.cause ?? error)}`);
       })
       .finally(() => clearTimeout(timer));
-    await response.body?.cancel().catch(() => {});
-    if (!response.ok)
-      throw this.failure(
-        response.status === 410 ? 'not-found' : 'unavailable',
-        `answered ${response.status}`,
-      );
+    if (status < 200 || status >= 300)
+      throw this.failure(status === 410 ? 'not-found' : 'unavailable', `answered ${status}`);
   }
 
   close(): Promise<void> {
     return Promise.resolve();
+  }
+
+  /** Gives the status, and follows no redirect. `fetch` has no way to guard the address that it connects to. */
+  private post(headers: http.OutgoingHttpHeaders, body: string, signal: AbortSignal): Promise<number> {
+    const url = new URL(this.url);
+    const guarded = this.guard && { lookup: this.guard.lookup, agent: false };
+    return new Promise((resolve, reject) => {
+      (url.protocol === 'https:' ? https : http)
+        .request(url, { method: 'POST', headers, signal, ...guarded }, (response) => {
+          resolve(response.statusCode ?? 0);
+          response.destroy();
+        })
+        .on('error', reject)
+        .on('close', () => reject(new Error('it hung up')))
+        .end(body);
+    });
   }
 
   private failure(code: 'unavailable' | 'not-found', what: string): LugeError {

@@ -1,9 +1,9 @@
-import { createHmac, randomBytes } from 'node:crypto';
-import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { createHmac } from 'node:crypto';
+import { join } from 'node:path';
 import type { ColumnType } from '../../core/column.ts';
 import { LugeError } from '../../core/errors.ts';
 import { canonicalText } from '../../engine/row-hash.ts';
+import { readOrCreateSecret } from '../../system/secret-file.ts';
 
 const shortestSecret = 16;
 const blockBytes = 64;
@@ -37,7 +37,7 @@ export class Mask {
 export async function maskSecret(directory: string): Promise<string> {
   const file = join(directory, '.luge', 'mask-secret');
   const given = process.env.LUGE_MASK_SECRET;
-  const secret = (given || (await readFile(file, 'utf8').catch(() => createSecret(file)))).trim();
+  const secret = (given || (await secretIn(file))).trim();
   if (secret.length >= shortestSecret) return secret;
   throw new LugeError(
     'config-invalid',
@@ -46,18 +46,9 @@ export async function maskSecret(directory: string): Promise<string> {
   );
 }
 
-/** The file appears whole or not at all, and of several that race to make it, one wins. */
-async function createSecret(file: string): Promise<string> {
-  const draft = `${file}-${randomBytes(8).toString('hex')}`;
-  try {
-    await mkdir(dirname(file), { recursive: true });
-    await writeFile(draft, `${randomBytes(32).toString('hex')}\n`, { mode: 0o600, flush: true });
-    await link(draft, file).catch(() => {});
-    return await readFile(file, 'utf8');
-  } catch {
+function secretIn(file: string): Promise<string> {
+  return readOrCreateSecret(file).catch(() => {
     const hint = 'Let the worker read and write there, or set LUGE_MASK_SECRET.';
     throw new LugeError('access-denied', `The secret for "mask" cannot be kept in ${file}.`, hint);
-  } finally {
-    await rm(draft, { force: true }).catch(() => {});
-  }
+  });
 }

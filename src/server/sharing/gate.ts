@@ -47,6 +47,11 @@ export class Gate {
     return this.recipients.get(request)!;
   }
 
+  /** Blanks the secrets of the file's connections, and of the recipient's own. */
+  redact(request: FastifyRequest, text: string): string {
+    return this.settings.redact(this.recipients.get(request)?.connections.redact(text) ?? text);
+  }
+
   async admitCall(request: FastifyRequest, reply: FastifyReply): Promise<void> {
     const token = parseToken(bearerToken(request.headers));
     const credential = token && { ...token, isProvenBy: ({ hash }: TokenRecord) => hash === token.hash };
@@ -82,6 +87,7 @@ export class Gate {
     }
     this.known.set(credential.id, recipient.token);
     this.recipients.set(request, recipient);
+    reply.raw.once('close', () => void recipient.connections.close());
     await count(this.limiters[kind], request, reply);
     return true;
   }

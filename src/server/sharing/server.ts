@@ -63,7 +63,7 @@ async function createServer(
     const { status, errorCode, message } = refusalOf(error, request.id);
     const failure = toFailure(error);
     addToLog(request, {
-      cause: status === 500 ? settings.redact(`${failure.message} ${failure.hint}`) : errorCode,
+      cause: status === 500 ? gate.redact(request, `${failure.message} ${failure.hint}`) : errorCode,
     });
     reply.code(status).type('application/json; charset=utf-8').send(jsonLine({ errorCode, message }));
   }

@@ -45,3 +45,17 @@ export function azureSecrets({
   const inner = [...`${sasToken};${connectionString}`.matchAll(/(?:\bsig|AccountKey)=([^&;]+)/gi)];
   return [connectionString, sasToken, accountKey, ...inner.map(([, value]) => value)];
 }
+
+/** The endpoint, the account and the container, however the settings give them. */
+export function azureContainer({
+  endpoint,
+  account,
+  connectionString = '',
+  container,
+}: AzureSettings): (string | undefined)[] {
+  return [
+    endpoint ?? /\bBlobEndpoint=([^;?]*)/i.exec(connectionString)?.[1],
+    account ?? /\bAccountName=([^;]*)/i.exec(connectionString)?.[1],
+    container,
+  ];
+}

@@ -14,6 +14,7 @@ import {
 import { stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import type { Finding } from '../../core/finding.ts';
+import type { AddressGuard } from '../../system/address-guard.ts';
 import { BucketStore } from '../bucket/bucket-store.ts';
 import type { Bucket, ObjectFacts, Page } from '../bucket/bucket.ts';
 import { withFilePart } from '../bucket/file-parts.ts';
@@ -33,8 +34,8 @@ const copyPartBytes = 64 * 2 ** 20;
 /** A copy may get another ETag, so it carries the checksum of its original in this metadata. */
 const checksumKey = 'luge-checksum';
 
-export async function openS3(settings: S3Settings): Promise<Store> {
-  const client = await createClient(settings);
+export async function openS3(settings: S3Settings, guard?: AddressGuard): Promise<Store> {
+  const client = await createClient(settings, guard);
   return new BucketStore(new S3Bucket(client, settings), {
     ...settings,
     region: await client.config.region(),

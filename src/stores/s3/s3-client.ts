@@ -1,27 +1,35 @@
 import { S3Client, type S3ClientConfig } from '@aws-sdk/client-s3';
-import { LugeError } from '../../core/errors.ts';
+import { Agent as HttpAgent } from 'node:http';
+import { Agent as HttpsAgent } from 'node:https';
+import { isLugeError, LugeError } from '../../core/errors.ts';
+import type { AddressGuard } from '../../system/address-guard.ts';
 import { timeoutOf } from '../bucket/settings.ts';
 import { diagnose } from './s3-error.ts';
-import type { S3Settings } from './settings.ts';
+import { endpointOf, type S3Settings } from './settings.ts';
 
 // On Node 20 the SDK would print a notice about its own future versions with every command.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
 /** The endpoint of a store that is not Amazon's, if that is what the settings or the environment name. */
 export function compatibleEndpoint(settings: S3Settings): string | undefined {
-  const endpoint = settings.endpoint ?? (process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL);
+  const endpoint = endpointOf(settings);
   if (!endpoint) return undefined;
   return /\.(amazonaws\.com(\.cn)?|api\.aws)(:\d+)?(\/|$)/i.test(endpoint) ? undefined : endpoint;
 }
 
-export async function createClient(settings: S3Settings): Promise<S3Client> {
+export async function createClient(settings: S3Settings, guard?: AddressGuard): Promise<S3Client> {
   const { accessKeyId, secretAccessKey = '', sessionToken, roleArn } = settings;
   const compatible = compatibleEndpoint(settings) !== undefined;
   const timeout = timeoutOf(settings);
   const connection = {
     region: settings.region ?? (await ambientRegion(compatible)),
     credentials: accessKeyId ? { accessKeyId, secretAccessKey, sessionToken } : undefined,
-    requestHandler: { connectionTimeout: timeout, socketTimeout: timeout },
+    requestHandler: {
+      connectionTimeout: timeout,
+      socketTimeout: timeout,
+      // Amazon's own hosts need no guard, and are private addresses behind a VPC endpoint.
+      ...(guard && endpointOf(settings) && guardedAgents(guard)),
+    },
   } satisfies S3ClientConfig;
   // Many compatible stores reject the checksums that the SDK adds. The signature still covers every byte.
   const plain = compatible && !process.env.AWS_REQUEST_CHECKSUM_CALCULATION;
@@ -37,6 +45,26 @@ export async function createClient(settings: S3Settings): Promise<S3Client> {
     forcePathStyle: settings.pathStyle ?? compatible,
     followRegionRedirects: true,
   });
+}
+
+/** False where the credentials are refused. */
+export async function canSignIn(settings: S3Settings): Promise<boolean> {
+  const client = await createClient(settings);
+  try {
+    await client.config.credentials();
+    return true;
+  } catch (error) {
+    if (isLugeError(error, 'login-failed')) return false;
+    throw error;
+  } finally {
+    client.destroy();
+  }
+}
+
+/** Whole agents, as the SDK leaves an agent's options out of those that it makes for large uploads. */
+function guardedAgents({ lookup }: AddressGuard): { httpAgent: HttpAgent; httpsAgent: HttpsAgent } {
+  const options = { lookup, keepAlive: true, maxSockets: 50 };
+  return { httpAgent: new HttpAgent(options), httpsAgent: new HttpsAgent(options) };
 }
 
 /** Any region will do for Amazon, which redirects to the bucket's own. */

@@ -37,3 +37,8 @@ export const s3Settings = z
   });
 
 export type S3Settings = z.output<typeof s3Settings>;
+
+/** The endpoint that the settings or the environment name. */
+export function endpointOf({ endpoint }: S3Settings): string | undefined {
+  return endpoint ?? (process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL || undefined);
+}

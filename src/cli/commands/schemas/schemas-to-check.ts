@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
 import { loadConfig, type Config } from '../../../config/load-config.ts';
 import { Connections, type ConnectionSettings } from '../../../connectors/connections.ts';
+import { mapConcurrently } from '../../../core/concurrency.ts';
 import { LugeError } from '../../../core/errors.ts';
+import { Roster } from '../../../recipients/roster.ts';
 import { receives } from '../../../settings/destination.ts';
 import { sharedTable } from '../../../settings/shared-table.ts';
 import type { TargetOptions } from '../../options.ts';
@@ -23,6 +25,8 @@ export interface SchemaToCheck {
   readonly connection: string;
   readonly schema?: string;
   readonly registries: readonly string[];
+  /** That of its share, which knows the connection if it is a recipient's own. */
+  readonly roster?: Roster;
 }
 
 /** What to check: what the flags name, and for the rest, what the config file shreds. */
@@ -43,7 +47,7 @@ export async function schemasToCheck(
 
   const named = servers.length > 0 ? servers.map(([name]) => name) : registryFromFlag(registry, connections);
   const connection = host ? hostConnection : options.connection;
-  const configured = config ? configuredSchemas(config, connections, target, options.destination) : [];
+  const configured = config ? await configuredSchemas(config, connections, target, options.destination) : [];
   const registries = named ?? [...new Set(configured.flatMap((toCheck) => toCheck.registries))];
   const schemas = connection
     ? [{ connection, registries, schema: dbschema ?? (host && 'atomic') }]
@@ -76,18 +80,22 @@ function registryFromFlag(registry: string | undefined, connections: Connections
   return [connections.has(registry) || /^https?:\/\//i.test(registry) ? registry : resolve(registry)];
 }
 
-function configuredSchemas(
+async function configuredSchemas(
   { shares }: Config,
   connections: Connections,
   target?: string,
   only?: string,
-): SchemaToCheck[] {
+): Promise<SchemaToCheck[]> {
   const chosen = target === undefined ? undefined : parseTarget(target);
-  return (chosen ? [shareNamed(chosen.share, shares)] : shares).flatMap((share) => {
+  const named = chosen ? [shareNamed(chosen.share, shares)] : shares;
+  const rosters = await mapConcurrently(named, 8, (share) => Roster.read(connections, share));
+  return rosters.flatMap((roster) => {
+    const [{ share }, all] = [roster, roster.open()];
     const names = chosen?.scope.table ? [chosen.scope.table] : Object.keys(share.tables);
     return Object.entries(share.destinations)
-      .filter(([name, { connection }]) => name === (only ?? name) && connections.canBe('target', connection))
+      .filter(([name, { connection }]) => name === (only ?? name) && all.canBe('target', connection))
       .map(([, destination]) => ({
+        roster,
         connection: destination.connection,
         schema: destination.schema,
         registries: [

@@ -27,10 +27,11 @@ export async function tableCheck(target: string | undefined, options: Options): 
   }
   const { connections, schemas } = await schemasToCheck(target, options, only?.vendor);
   const reports = await withJob({ signal: interruption }, (job) =>
-    mapConcurrently(schemas, 1, async (toCheck) => ({
-      ...toCheck,
-      tables: await checkSchema(connections, toCheck, { ...options, only }, job),
-    })),
+    mapConcurrently(schemas, 1, async ({ roster, ...toCheck }) => {
+      const check = (all: Connections): Promise<TableCheck[]> =>
+        checkSchema(all, toCheck, { ...options, only }, job);
+      return { ...toCheck, tables: await (roster ? roster.use(check) : check(connections)) };
+    }),
   )
     .catch((error: unknown) => {
       const { code, message, hint } = toFailure(error);

@@ -3,6 +3,7 @@ import { Connections } from '../../../connectors/connections.ts';
 import { LugeError } from '../../../core/errors.ts';
 import { matchName } from '../../../core/names.ts';
 import { formatCount, parseDuration } from '../../../core/quantities.ts';
+import { Roster } from '../../../recipients/roster.ts';
 import { plainTextWarning, publicUrlOf, usualAddress } from '../../../server/sharing/address.ts';
 import type { Share } from '../../../settings/share.ts';
 import type { Destination } from '../../../settings/shared-table.ts';
@@ -104,7 +105,8 @@ async function withTokens(
   const share = shareNamed(name, config.shares);
   const connections = new Connections(config.connections, config.directory);
   try {
-    await work(await Tokens.open(connections, share), share, connections);
+    const [tokens, roster] = [await Tokens.open(connections, share), await Roster.read(connections, share)];
+    await roster.use((all) => work(tokens, roster.share, all));
   } finally {
     await connections.close();
   }

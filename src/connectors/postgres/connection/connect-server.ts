@@ -48,7 +48,12 @@ export async function connectServer(url: ResolvedUrl, server: Server): Promise<C
   return refusals.sort((a, b) => rank(a) - rank(b))[0]!;
 }
 
-async function addressOf({ settings }: ResolvedUrl, { host, hostaddr, port }: Server): Promise<string> {
+async function addressOf(
+  { settings, guard }: ResolvedUrl,
+  { host, hostaddr, port }: Server,
+): Promise<string> {
+  // The driver is given the address that was checked, so that it looks up no other.
+  if (guard) return (await guard.addressesOf(hostaddr ?? host))[0]!.address;
   if (hostaddr) return hostaddr;
   if (!host) return socketFolders.find((folder) => existsSync(`${folder}/.s.PGSQL.${port}`)) ?? 'localhost';
   // The driver sends any name that it is given in the handshake.
@@ -102,7 +107,7 @@ function clientConfig({ user, database, settings, env }: ResolvedUrl, encrypt: b
     user,
     database,
     // The driver would fill an empty one from PGOPTIONS.
-    options: [settings.options, ...fromVariables].join(' ').trim() || (env.PGOPTIONS && ' '),
+    options: [settings.options, ...fromVariables].join(' ').trim() || (process.env.PGOPTIONS && ' '),
     application_name: settings.application_name || settings.fallback_application_name || 'luge',
     sslnegotiation: encrypt && settings.sslnegotiation === 'direct' ? 'direct' : 'postgres',
     enableChannelBinding: encrypt && settings.channel_binding !== 'disable',

@@ -1,5 +1,6 @@
-import { userInfo } from 'node:os';
+import { devNull, userInfo } from 'node:os';
 import { LugeError } from '../../../core/errors.ts';
+import type { AddressGuard } from '../../../system/address-guard.ts';
 import { parameterProblem, parameters } from './parameters.ts';
 import { parseUrl, type Parameters } from './url.ts';
 import { readService } from './user-files.ts';
@@ -22,6 +23,12 @@ export interface ResolvedUrl {
   /** Those of the settings that the URL itself has. */
   readonly inUrl: Parameters;
   readonly env: NodeJS.ProcessEnv;
+  readonly guard?: AddressGuard;
+}
+
+/** An environment with no PG… variables, and no home folder to find passwords or certificates in. */
+export function withoutIdentity({ SSL_CERT_FILE, SSL_CERT_DIR }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { HOME: devNull, APPDATA: devNull, SSL_CERT_FILE, SSL_CERT_DIR };
 }
 
 /**

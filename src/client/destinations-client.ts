@@ -1,0 +1,133 @@
+import type { Connections } from '../connectors/connections.ts';
+import { LugeError } from '../core/errors.ts';
+import type { Outcome } from '../recipients/added/add.ts';
+import {
+  addedDestinations,
+  entryOf,
+  noneAdded,
+  requireNotInFile,
+} from '../recipients/added/added-destinations.ts';
+import { AddedList } from '../recipients/added/added-list.ts';
+import type { Home } from '../recipients/added/draft.ts';
+import { externalIdOf, forgetExternalId } from '../recipients/added/external-ids.ts';
+import { pageOf, type DestinationPage } from '../recipients/added/listing.ts';
+import { rekey, type Rekeyed } from '../recipients/added/rekey.ts';
+import { shareWorkflowId } from '../scheduler/workflow-ids.ts';
+import {
+  destinationPatch,
+  destinationQuery,
+  newDestinations,
+  type DestinationPatch,
+  type DestinationQuery,
+  type NewDestination,
+} from '../settings/added-destination.ts';
+import { requireSettings } from '../settings/parse.ts';
+import type { Share } from '../settings/share.ts';
+import { folderName } from '../settings/values.ts';
+import { destinationId, Tokens } from '../sharing/tokens.ts';
+import type { Temporal } from '../worker/temporal.ts';
+import { clientError } from './client-error.ts';
+import type { ShareClient } from './share-client.ts';
+
+/**
+ * The destinations of a running share that no file lists. They are written straight to its store, so that no credential
+ * enters Temporal. Every call is safe to repeat.
+ */
+export class DestinationsClient {
+  constructor(
+    private readonly temporal: Temporal,
+    private readonly share: ShareClient,
+    private readonly connections: () => Promise<Connections>,
+  ) {}
+
+  /** Tests the destination, and stores it unless that fails. */
+  add(name: string, destination: NewDestination): Promise<Outcome> {
+    return this.addAll({ [name]: destination });
+  }
+
+  /** Adds all of them, or none. */
+  async addAll(destinations: Readonly<Record<string, NewDestination>>): Promise<Outcome> {
+    const given = requireSettings(newDestinations, destinations);
+    return this.changing(async (list) =>
+      (await import('../recipients/added/add.ts')).addDestinations(list, given),
+    );
+  }
+
+  async update(name: string, patch: DestinationPatch): Promise<Outcome> {
+    const given = requireSettings(destinationPatch, patch);
+    return this.changing(async (list) =>
+      (await import('../recipients/added/update.ts')).updateDestination(list, name, given),
+    );
+  }
+
+  /** Deletes its credentials, and ends its Delta Sharing tokens. What was delivered stays. */
+  remove(name: string): Promise<Outcome> {
+    return this.changing(async (list) => {
+      const { connections, share } = list.home;
+      if (!entryOf(await list.document.read(), name)) requireNotInFile(share, name);
+      // First, so that they cannot outlast it and open a later destination of the same name.
+      if (!Object.hasOwn(share.destinations, name))
+        await (
+          await Tokens.open(connections, share)
+        ).revoke(({ destination }) => destination === destinationId(share, name));
+      await forgetExternalId(connections, share, name);
+      const [changed, unchanged] = (await list.delete(name)) ? [[name], []] : [[], [name]];
+      return { changed, unchanged, warnings: [] };
+    });
+  }
+
+  /** One page, with the config file's destinations too. */
+  async list(query: DestinationQuery = {}): Promise<DestinationPage> {
+    const given = requireSettings(destinationQuery, query);
+    const home = await this.home();
+    const added =
+      home.share.store === undefined
+        ? noneAdded
+        : await (await addedDestinations(home.connections, home.share)).read();
+    return pageOf(home, added, given);
+  }
+
+  /** The id that a recipient's AWS role must require. It can be had before the destination is added. */
+  async externalId(name: string): Promise<string> {
+    const { connections, share } = (await this.openList()).home;
+    return externalIdOf(connections, share, requireSettings(folderName, name));
+  }
+
+  /** Encrypts every stored credential with the first of the keys. */
+  async rekey(): Promise<Rekeyed> {
+    return rekey(await this.openList());
+  }
+
+  /** The share is told even where nothing changed, as an earlier call may have been cut off before it could tell. */
+  private async changing(change: (list: AddedList) => Promise<Outcome>): Promise<Outcome> {
+    const outcome = await change(await this.openList());
+    const { name } = this.share;
+    await this.temporal.client.workflow
+      .getHandle(shareWorkflowId(name))
+      .signal('rosterChanged')
+      .catch((error: unknown) => {
+        const { code, message } = clientError(error, name);
+        throw new LugeError(
+          code,
+          `The change is stored, but the share was not told. ${message}`,
+          'Repeat it.',
+        );
+      });
+    return outcome;
+  }
+
+  private async openList(): Promise<AddedList> {
+    const home = await this.home();
+    if (home.share.store !== undefined) return AddedList.open(home);
+    throw new LugeError(
+      'usage',
+      `Share "${home.share.name}" reads a received folder, so it has no store of its own to keep destinations in.`,
+      'List them in the config file.',
+    );
+  }
+
+  private async home(): Promise<Home<Share>> {
+    await this.share.requireRunning();
+    return { connections: await this.connections(), share: (await this.share.settings()).share };
+  }
+}

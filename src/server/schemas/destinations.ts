@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { destinationSettings } from '../../settings/destination.ts';
+import { listOf } from './status.ts';
+
+export const outcome = z.object({
+  changed: listOf(z.string()),
+  unchanged: listOf(z.string()).describe('Those that were as asked already'),
+  warnings: listOf(z.string()),
+});
+
+export const destinationPage = z.object({
+  destinations: listOf(
+    z.object({
+      name: z.string(),
+      origin: z.enum(['file', 'added']),
+      type: z.string().optional().describe('That of its connection'),
+      address: z.string().optional().describe('For a connection of its own: the bucket or database'),
+      settings: destinationSettings,
+    }),
+  ),
+  total: z.int().describe('How many match, on all pages'),
+  next: z.string().optional().describe('The "after" of the next page'),
+});
