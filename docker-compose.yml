@@ -7,6 +7,7 @@ x-luge-environment: &luge-environment
   TEMPORAL_ADDRESS: temporal:7233
   LUGE_TEMPORAL_UI: http://127.0.0.1:8233
   LUGE_MASK_SECRET: ${LUGE_MASK_SECRET:?Put it in .env, as docs/operations.md shows}
+  LUGE_CREDENTIALS_KEY: ${LUGE_CREDENTIALS_KEY:?Put it in .env, as docs/operations.md shows}
   SHOP_URL: postgres://luge:${STACK_PASSWORD}@shop/shop
   MART_URL: postgres://luge:${STACK_PASSWORD}@shop/mart
   S3_ENDPOINT: http://minio:9000

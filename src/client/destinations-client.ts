@@ -24,14 +24,13 @@ import {
 import { requireSettings } from '../settings/parse.ts';
 import type { Share } from '../settings/share.ts';
 import { folderName } from '../settings/values.ts';
-import { destinationId, Tokens } from '../sharing/tokens.ts';
 import type { Temporal } from '../worker/temporal.ts';
 import { clientError } from './client-error.ts';
 import type { ShareClient } from './share-client.ts';
 
 /**
  * The destinations of a running share that no file lists. They are written straight to its store, so that no credential
- * enters Temporal. Every call is safe to repeat.
+ * enters Temporal. Every call is safe to repeat. What needs DuckDB or a driver is imported only when it is called.
  */
 export class DestinationsClient {
   constructor(
@@ -65,6 +64,7 @@ export class DestinationsClient {
     return this.changing(async (list) => {
       const { connections, share } = list.home;
       if (!entryOf(await list.document.read(), name)) requireNotInFile(share, name);
+      const { destinationId, Tokens } = await import('../sharing/tokens.ts');
       // First, so that they cannot outlast it and open a later destination of the same name.
       if (!Object.hasOwn(share.destinations, name))
         await (

@@ -93,7 +93,7 @@ export interface Connector<Schema extends z.ZodObject = z.ZodObject> {
 }
 
 export function defineConnector<Schema extends z.ZodObject>(connector: Connector<Schema>): Connector {
-  return connector as Connector;
+  return connector;
 }
 
 /** The hosts of settings that replace a service's own address, for a driver whose sockets cannot be guarded. */

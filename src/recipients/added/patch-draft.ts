@@ -37,8 +37,9 @@ export async function patchedDraft(
   const draft = await draftOf(home, name, requireSettings(newDestination, input));
 
   // Otherwise a caller could have the stored credentials sent to a host of their choosing.
-  if (before && !sameSettings(new OwnConnection(before).hosts, draft.fresh.connection?.hosts)) {
-    const message = 'would lead to another host; give it whole, with its "type" and credentials';
+  if (before && !sameSettings(reachOf(new OwnConnection(before)), reachOf(draft.fresh.connection!))) {
+    const message =
+      'would lead to another host, bucket or database; give it whole, with its "type" and credentials';
     refuseSettings([{ path: [name, 'connection'], message }]);
   }
   const keepsHook = webhook === undefined && subscription !== undefined;
@@ -53,4 +54,8 @@ export async function patchedDraft(
       ...(keepsHook && { webhook: own.webhook }),
     },
   };
+}
+
+function reachOf({ hosts, connector, settings }: OwnConnection): unknown {
+  return [hosts, connector.location?.(settings).container];
 }
