@@ -1,13 +1,14 @@
 import { existsSync, type Stats } from 'node:fs';
-import { mkdir, open, readdir, rmdir, stat } from 'node:fs/promises';
+import { mkdir, open, readdir, rmdir, stat, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isDraft } from './drafts.ts';
 import { hasCode, ignoring } from './local-error.ts';
 
-/** Forces a file's bytes onto the disk. */
-export async function flush(location: string): Promise<void> {
-  const handle = await open(location);
+/** Forces a file's bytes onto the disk. With `bytes`, it first makes the file of them. */
+export async function flush(location: string, bytes?: Uint8Array): Promise<void> {
+  const handle = await open(location, bytes ? 'w' : 'r');
   try {
+    if (bytes) await handle.writeFile(bytes);
     await handle.sync();
   } finally {
     await handle.close();
@@ -19,11 +20,11 @@ export async function flushFolder(folder: string): Promise<void> {
   await flush(folder).catch(ignoring('EINVAL', 'ENOTSUP', 'EACCES', 'ENOENT'));
 }
 
-/** Makes the folder, durably, for `work`, and again if a delete prunes it before `work` has filled it. */
+/** Runs `work`, and if it misses the folder, makes that durably and tries again. A delete may prune it once more. */
 export async function inFolder<T>(folder: string, work: () => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
-      const first = await mkdir(folder, { recursive: true });
+      const first = tries > 1 && (await mkdir(folder, { recursive: true }));
       for (let made = folder; first && made.length >= first.length; made = dirname(made)) {
         await flushFolder(dirname(made));
       }
@@ -32,6 +33,10 @@ export async function inFolder<T>(folder: string, work: () => Promise<T>): Promi
       if (!hasCode(error, 'ENOENT') || tries === 100) throw error;
     }
   }
+}
+
+export async function removeFile(location: string): Promise<void> {
+  await unlink(location).catch(ignoring('ENOENT'));
 }
 
 /** Removes the folder and those above it, short of the root, for as long as they are empty. */

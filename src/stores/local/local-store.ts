@@ -1,5 +1,5 @@
 import { constants } from 'node:fs';
-import { access, copyFile, link, lstat, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { access, copyFile, link, lstat, readFile, rename, symlink } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { mapConcurrently } from '../../core/concurrency.ts';
 import { LugeError } from '../../core/errors.ts';
@@ -10,7 +10,16 @@ import { unlessMissing } from '../missing-object.ts';
 import { byPath, safePath, namesIn } from '../safe-path.ts';
 import type { Access, Store, StoredObject, TransferOptions } from '../store.ts';
 import { Drafts } from './drafts.ts';
-import { entriesOf, flush, flushFolder, foldersOf, inFolder, nearestExisting, prune } from './folders.ts';
+import {
+  entriesOf,
+  flush,
+  flushFolder,
+  foldersOf,
+  inFolder,
+  nearestExisting,
+  prune,
+  removeFile,
+} from './folders.ts';
 import { hasCode, localError } from './local-error.ts';
 
 const permissions: Permissions = {
@@ -42,11 +51,11 @@ export class LocalStore implements Store {
   }
 
   put(path: string, bytes: Uint8Array): Promise<void> {
-    return this.write(path, (draft) => writeFile(draft, bytes), rename);
+    return this.write(path, (draft) => flush(draft, bytes), rename);
   }
 
   putIfAbsent(path: string, bytes: Uint8Array): Promise<boolean> {
-    return this.write(path, (draft) => writeFile(draft, bytes), linkIfAbsent);
+    return this.write(path, (draft) => flush(draft, bytes), linkIfAbsent);
   }
 
   async upload(path: string, file: string, { signal }: TransferOptions = {}): Promise<void> {
@@ -60,9 +69,7 @@ export class LocalStore implements Store {
     signal?.throwIfAborted();
     await this.at(path, async (location) => {
       await access(location, constants.R_OK);
-      await symlink(location, file).catch(() =>
-        rm(file, { force: true }).then(() => symlink(location, file)),
-      );
+      await symlink(location, file).catch(() => removeFile(file).then(() => symlink(location, file)));
     });
   }
 
@@ -97,7 +104,7 @@ export class LocalStore implements Store {
   }
 
   async delete(paths: readonly string[]): Promise<void> {
-    await mapConcurrently(paths, 8, (path) => this.at(path, (location) => rm(location, { force: true })));
+    await mapConcurrently(paths, 8, (path) => this.at(path, removeFile));
     for (const folder of new Set(paths.map((path) => dirname(this.url(path))))) {
       await prune(folder, this.root);
     }
@@ -129,6 +136,7 @@ export class LocalStore implements Store {
     }
   }
 
+  /** `fill` makes the draft and flushes it. */
   private write<T>(
     path: string,
     fill: (draft: string) => Promise<void>,
@@ -138,23 +146,26 @@ export class LocalStore implements Store {
       const draft = await this.drafts.next();
       try {
         await inFolder(this.drafts.folder, () => fill(draft));
-        await flush(draft);
         const result = await inFolder(dirname(location), () => name(draft, location));
         await flushFolder(dirname(location));
         return result;
       } finally {
-        await rm(draft, { force: true });
+        await removeFile(draft);
       }
     });
   }
 }
 
-function clone(file: string, draft: string): Promise<void> {
-  return copyFile(file, draft, constants.COPYFILE_FICLONE);
+async function clone(file: string, draft: string): Promise<void> {
+  await copyFile(file, draft, constants.COPYFILE_FICLONE);
+  await flush(draft);
 }
 
 function linkOrClone(file: string, draft: string): Promise<void> {
-  return link(file, draft).catch(() => clone(file, draft));
+  return link(file, draft).then(
+    () => flush(draft),
+    () => clone(file, draft),
+  );
 }
 
 async function linkIfAbsent(draft: string, location: string): Promise<boolean> {
