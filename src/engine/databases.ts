@@ -1,6 +1,7 @@
 import { DuckDBInstance } from '@duckdb/node-api';
 import { availableParallelism } from 'node:os';
 import { parseSize } from '../core/quantities.ts';
+import { Semaphore } from '../system/semaphore.ts';
 import { spillFolder } from './scratch.ts';
 
 const memory = process.env.LUGE_ENGINE_MEMORY ?? '512MB';
@@ -19,13 +20,19 @@ export const duckdbSettings = {
 };
 
 /** Databases are reused, as opening one costs more than a small job. Not after a long job, which may leave memory held. */
-const reuse = { most: 4, afterJobsOfMs: 1000 };
+const reuse = { most: Math.max(4, availableParallelism()), afterJobsOfMs: 1000, turnMs: 500 };
 const spare: DuckDBInstance[] = [];
+const turns = new Semaphore(reuse.most, { waiting: '', working: '' });
 
 interface BorrowedDatabase {
   readonly instance: DuckDBInstance;
   /** Closes it, unless it is fit to be lent again. */
   readonly giveBack: () => Promise<void>;
+}
+
+export interface DatabaseInTurn extends BorrowedDatabase {
+  /** In place of `giveBack`, where work in it has failed. */
+  readonly discard: () => void;
 }
 
 /** A database in memory that holds nothing. */
@@ -41,15 +48,28 @@ export async function borrowEmptyDatabase(): Promise<BorrowedDatabase> {
   return { instance, giveBack };
 }
 
-/** Lends `work` an empty database. One in which work has failed is not lent again. */
-export async function withEmptyDatabase<T>(work: (instance: DuckDBInstance) => Promise<T>): Promise<T> {
-  const { instance, giveBack } = await borrowEmptyDatabase();
-  const result = await work(instance).catch((error: unknown) => {
-    instance.closeSync();
+/**
+ * The same, but jobs that come in a burst take turns, and so share a few databases instead of opening one each.
+ * A job that keeps its database for longer than `turnMs` no longer holds up the next.
+ */
+export async function borrowInTurn(signal: AbortSignal): Promise<DatabaseInTurn> {
+  await turns.take({ signal, report: () => {} });
+  let hasTurn = true;
+  const endTurn = (): void => {
+    clearTimeout(timer);
+    if (hasTurn) turns.release();
+    hasTurn = false;
+  };
+  const timer = setTimeout(endTurn, reuse.turnMs);
+  const { instance, giveBack } = await borrowEmptyDatabase().catch((error: unknown) => {
+    endTurn();
     throw error;
   });
-  await giveBack();
-  return result;
+  const discard = (): void => {
+    endTurn();
+    instance.closeSync();
+  };
+  return { instance, giveBack: () => giveBack().finally(endTurn), discard };
 }
 
 function openEmpty(): Promise<DuckDBInstance> {

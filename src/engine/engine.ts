@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { Job } from '../core/job.ts';
 import { parseSize } from '../core/quantities.ts';
-import { duckdbSettings, withEmptyDatabase } from './databases.ts';
+import { borrowInTurn, duckdbSettings, type DatabaseInTurn } from './databases.ts';
 import { engineError, outOfMemory } from './engine-error.ts';
 import { makeRoom } from './more-memory.ts';
 
@@ -19,40 +19,41 @@ const sparingBytes = 128e6;
 export class Engine {
   private isRepeatable = false;
   private ranOutOfMemory = false;
+  private connecting?: Promise<DuckDBConnection>;
+  private isClosed = false;
 
   private constructor(
-    private readonly connection: DuckDBConnection,
+    private readonly database: () => Promise<DuckDBInstance>,
     readonly job: Job,
   ) {}
 
-  /** Runs `work` on an empty database in memory, which no other job uses meanwhile. */
-  static use<T>(job: Job, work: (engine: Engine) => Promise<T>): Promise<T> {
-    return withEmptyDatabase((instance) => Engine.on(instance, job, work));
+  /**
+   * Runs `work` on an empty database in memory, which no other job uses meanwhile. It is taken at the first statement,
+   * so none is held while files are fetched.
+   */
+  static async use<T>(job: Job, work: (engine: Engine) => Promise<T>): Promise<T> {
+    let borrowed: DatabaseInTurn | undefined;
+    const engine = new Engine(async () => (borrowed = await borrowInTurn(job.signal)).instance, job);
+    const result = await engine.closingAfter(work).catch((error: unknown) => {
+      borrowed?.discard();
+      throw error;
+    });
+    await borrowed?.giveBack();
+    return result;
   }
 
   /** Runs `work` in a new session of an open database. */
-  static async on<T>(instance: DuckDBInstance, job: Job, work: (engine: Engine) => Promise<T>): Promise<T> {
-    const engine = await Engine.connect(instance, job);
-    try {
-      return await work(engine);
-    } finally {
-      engine.close();
-    }
-  }
-
-  static async connect(instance: DuckDBInstance, job: Job): Promise<Engine> {
-    const connection = await instance.connect();
-    await connection.run(`SET TimeZone = 'UTC'; SET Calendar = 'gregorian'`);
-    return new Engine(connection, job);
+  static on<T>(instance: DuckDBInstance, job: Job, work: (engine: Engine) => Promise<T>): Promise<T> {
+    return new Engine(() => Promise.resolve(instance), job).closingAfter(work);
   }
 
   async run(sql: string): Promise<void> {
-    await this.interruptibly(() => this.connection.run(sql));
+    await this.interruptibly((connection) => connection.run(sql));
   }
 
   /** For small results only. 64-bit integers, decimals and times come as text. */
   async all<Row>(sql: string): Promise<Row[]> {
-    const reader = await this.interruptibly(() => this.connection.runAndReadAll(sql));
+    const reader = await this.interruptibly((connection) => connection.runAndReadAll(sql));
     return reader.getRowObjectsJson() as Row[];
   }
 
@@ -68,8 +69,8 @@ export class Engine {
 
   /** A query's columns, without running it. */
   async describe(query: string): Promise<{ name: string; type: DuckDBType }[]> {
-    const reader = await this.interruptibly(() =>
-      this.connection.runAndReadAll(`SELECT * FROM (${query}) LIMIT 0`),
+    const reader = await this.interruptibly((connection) =>
+      connection.runAndReadAll(`SELECT * FROM (${query}) LIMIT 0`),
     );
     return reader.columnNames().map((name, index) => ({ name, type: reader.columnType(index) }));
   }
@@ -77,10 +78,6 @@ export class Engine {
   /** A path in the job's scratch folder that nothing has used. */
   scratchPath(label: string): string {
     return join(this.job.scratch, `${label}-${randomUUID()}`);
-  }
-
-  close(): void {
-    this.connection.closeSync();
   }
 
   /** Runs `work` in one transaction, which is begun again if it runs out of memory. */
@@ -111,7 +108,13 @@ export class Engine {
         try {
           return await work();
         } catch (error) {
-          if (!this.ranOutOfMemory || !(await makeRoom(this.connection).catch(() => false))) throw error;
+          if (
+            !this.ranOutOfMemory ||
+            !(await this.connection()
+              .then(makeRoom)
+              .catch(() => false))
+          )
+            throw error;
         }
       }
     } finally {
@@ -130,17 +133,32 @@ export class Engine {
     }
   }
 
-  private interruptibly<T>(statement: () => Promise<T>): Promise<T> {
+  private async closingAfter<T>(work: (engine: Engine) => Promise<T>): Promise<T> {
+    try {
+      return await work(this);
+    } finally {
+      this.isClosed = true;
+      (await this.connecting?.catch(() => undefined))?.closeSync();
+    }
+  }
+
+  private async connection(): Promise<DuckDBConnection> {
+    if (this.isClosed) throw new Error('The engine is closed.');
+    return (this.connecting ??= this.database().then(connect));
+  }
+
+  private interruptibly<T>(statement: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
     return this.repeatably(() => this.once(statement));
   }
 
-  private async once<T>(statement: () => Promise<T>): Promise<T> {
+  private async once<T>(statement: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
     const { signal } = this.job;
     signal.throwIfAborted();
+    const connection = await this.connection();
     // An interrupt that comes before the query has started is lost, so it is repeated.
-    const watch = setInterval(() => signal.aborted && this.connection.interrupt(), 100);
+    const watch = setInterval(() => signal.aborted && connection.interrupt(), 100);
     try {
-      return await statement();
+      return await statement(connection);
     } catch (error) {
       signal.throwIfAborted();
       const failure = engineError(error);
@@ -150,4 +168,10 @@ export class Engine {
       clearInterval(watch);
     }
   }
+}
+
+async function connect(instance: DuckDBInstance): Promise<DuckDBConnection> {
+  const connection = await instance.connect();
+  await connection.run(`SET TimeZone = 'UTC'; SET Calendar = 'gregorian'`);
+  return connection;
 }

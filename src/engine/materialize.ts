@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isNested, type Column, type Field } from '../core/column.ts';
+import { isNested, type Field } from '../core/column.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Engine } from './engine.ts';
 import { exactColumns, exactRows } from './exact-columns.ts';
@@ -14,11 +14,17 @@ export interface Materialized {
   readonly rows: number;
 }
 
-/** Runs a query once, and gives another for its rows. They last as long as the engine, on disk if need be. */
-export async function materialize(engine: Engine, query: string): Promise<string> {
-  const columns = await exactColumns(engine, query);
-  const table = await materializeInTable(engine, query, columns);
-  return table ? `SELECT * FROM ${table.sql}` : materializeAsTyped(engine, query, columns);
+/**
+ * Runs a query once, and gives another for its rows. They last as long as the engine, on disk if need be.
+ * Giving its `columns` spares a statement.
+ */
+export async function materialize(
+  engine: Engine,
+  query: string,
+  columns?: readonly Field[],
+): Promise<string> {
+  const table = await materializeInTable(engine, query, columns ?? (await exactColumns(engine, query)));
+  return table ? `SELECT * FROM ${table.sql}` : materializeAsTyped(engine, query);
 }
 
 /** Puts the rows in a temporary table, unless they are too large for one. */
@@ -55,11 +61,8 @@ async function rowsWritten(engine: Engine, statement: string): Promise<number> {
 }
 
 /** Parquet would change some of DuckDB's types, such as a sum's HUGEINT. */
-async function materializeAsTyped(
-  engine: Engine,
-  query: string,
-  columns: readonly Column[],
-): Promise<string> {
+async function materializeAsTyped(engine: Engine, query: string): Promise<string> {
+  const columns = await exactColumns(engine, query);
   const values = columns.map(
     ({ name, sourceType }) => `${identifier(name)}::${sourceType} AS ${identifier(name)}`,
   );

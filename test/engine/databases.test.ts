@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { Engine } from '../../src/engine/engine.ts';
 import { withJob } from '../../src/engine/scratch.ts';
@@ -27,3 +28,19 @@ test.each(['csv', 'parquet, ROW_GROUP_SIZE 2048'])(
     });
   },
 );
+
+test('jobs that keep their databases hold up no other for long', async () => {
+  let finish;
+  const finished = new Promise((resolve) => (finish = resolve));
+  const slow = Array.from({ length: availableParallelism() + 4 }, () =>
+    use((engine) => engine.run('SELECT 1').then(() => finished)),
+  );
+  expect(await use((engine) => engine.text('SELECT 42'))).toBe('42');
+  finish();
+  await Promise.all(slow);
+});
+
+test('an engine takes no database once its job is over', async () => {
+  const engine: any = await use(async (engine) => engine);
+  await expect(engine.run('SELECT 1')).rejects.toThrow('closed');
+});

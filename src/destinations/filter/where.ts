@@ -4,6 +4,7 @@ import { matchColumn } from '../../core/names.ts';
 import { Engine } from '../../engine/engine.ts';
 import { withJob } from '../../engine/scratch.ts';
 import { literal, noRows } from '../../engine/sql.ts';
+import { digest } from '../../system/digest.ts';
 import { uncastableConstant } from './where-faults.ts';
 import { readExpression, type ColumnUse, type SyntaxNode } from './where-syntax.ts';
 
@@ -28,6 +29,8 @@ const rowFunctionsQuery = `
 
 let rowFunctions: ReadonlySet<string> | undefined;
 const known = new Map<string, WhereClause>();
+/** Digests of each `where` with the columns that it was found to suit. */
+const suited = new Set<string>();
 
 /** A `where` as it was written, and whose it is. */
 export interface WrittenWhere {
@@ -85,6 +88,8 @@ export async function requireCondition(
   columns: readonly Column[],
   subject: string,
 ): Promise<void> {
+  const pair = digest([sql, columns]);
+  if (suited.has(pair)) return;
   const [result] = await engine
     .describe(`SELECT ${sql} FROM (${noRows(columns)})`)
     .catch((error: unknown) => {
@@ -99,6 +104,7 @@ export async function requireCondition(
   );
   const constant = used.length > 0 && (await uncastableConstant(engine, sql, used));
   if (constant) throw refusal(subject, `does not suit its columns (${constant})`);
+  suited.add(pair);
 }
 
 async function parse(engine: Engine, text: string, subject: string): Promise<WhereClause> {
