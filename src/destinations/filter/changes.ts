@@ -6,7 +6,7 @@ import { identifier, nameList, noRows } from '../../engine/sql.ts';
 import type { LogRange } from '../../log/log-range.ts';
 import { changedRows } from '../../log/read/delivered-rows.ts';
 import { incrementOf, matching } from '../../sync/difference.ts';
-import { DeliveredKeys } from './delivered-keys.ts';
+import { DeliveredKeys, hashColumn } from './delivered-keys.ts';
 import type { DestinationFilter } from './destination-filter.ts';
 
 /**
@@ -32,20 +32,22 @@ export async function changesOf(
   if (!filter.hasWhere && !mayHideChanges) return filter.masked(changed, shape, [deleteMark]);
 
   const sent = { ...shape, columns: filter.sentColumns(shape) };
-  const deliveredKeys = new DeliveredKeys(engine, filter, range, passesWhere);
-  const held = await deliveredKeys.before();
+  const deliveredKeys = new DeliveredKeys(engine, filter, range.to);
+  const held = await deliveredKeys.before(range, passesWhere);
   const theirs = await materialize(
     engine,
     `SELECT ${nameList(sent.columns)}, ${deliveredKeys.hash} AS _luge_hash FROM (${changed})
      WHERE NOT ${identifier(deleteMark.name)} AND ${passesWhere}`,
+    [...sent.columns, hashColumn],
   );
-  const replaced = await materialize(engine, matching(held, 'SEMI', changed, shape.key));
-  await deliveredKeys.save(
-    `${matching(held, 'ANTI', changed, shape.key)} UNION ALL SELECT ${deliveredKeys.names} FROM (${theirs})`,
+  const replaced = await materialize(
+    engine,
+    matching(held.rows, 'SEMI', changed, shape.key),
+    deliveredKeys.columns,
   );
+  const deleted = matching(replaced, 'ANTI', theirs, shape.key);
+  await deliveredKeys.save(held, theirs, deleted);
 
   const different = `SELECT * FROM (${theirs}) ANTI JOIN (${replaced}) USING (_luge_hash)`;
-  return filter.masked(incrementOf(different, matching(replaced, 'ANTI', theirs, shape.key), sent), shape, [
-    deleteMark,
-  ]);
+  return filter.masked(incrementOf(different, deleted, sent), shape, [deleteMark]);
 }
