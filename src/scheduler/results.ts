@@ -78,7 +78,12 @@ function recordMaintenance(
   const { compacted, rebuild } = result;
   const { table } = lane;
   lane.tendedClock = scheduler.clock;
-  if (compacted) recordDelivery(scheduler, lane, compacted, ticket, now);
+  if (compacted) {
+    // It has the rows of the entry before it, so what was known of that holds for it.
+    if (lane.checked && lane.checked.entry === lane.state?.entry)
+      lane.checked = { ...lane.checked, entry: compacted.state.entry };
+    recordDelivery(scheduler, lane, compacted, ticket, now);
+  }
 
   for (const destination of rebuild?.destinations ?? []) {
     if (scheduler.mayRun({ table, destination }))

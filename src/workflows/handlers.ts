@@ -43,7 +43,8 @@ const actions: Record<Action, (scheduler: ShareScheduler, scope: Scope, request?
       ? requestVerification(scheduler, scope, wanted)
       : scheduler.verify(scope, wanted);
   },
-  compact: (scheduler, { table }) => scheduler.requestMaintenance({ table }, { compact: true }),
+  compact: (scheduler, { table }) =>
+    requestOfRecipients(scheduler, { table }, scheduler.requestMaintenance({ table }, { compact: true })),
   pause: (scheduler, scope) => scheduler.pause(scope),
   resume: (scheduler, scope) => scheduler.resume(scope, Date.now()),
 };
