@@ -13,10 +13,14 @@ import type { Share } from '../../settings/share.ts';
 import { destinationOf, sharedTables } from '../../settings/shared-table.ts';
 import { withTenantDefaults } from '../../settings/tenant-defaults.ts';
 import { AddressGuard } from '../../system/address-guard.ts';
+import { unlessAborted } from '../../system/unless-aborted.ts';
 import { ownName } from './added-destinations.ts';
 import type { Draft, Home } from './draft.ts';
 import { requireIdEnforced } from './external-ids.ts';
 import { OwnConnections, usingConnections } from './own-connections.ts';
+
+/** A recipient's server may take a connection, and then never answer. */
+const patienceMinutes = 3;
 
 /**
  * Tries destinations as `luge check` would, and gives their warnings. It throws if any has an error.
@@ -30,7 +34,7 @@ export async function testDrafts(
   if (drafts.length === 0) return [];
   const shapes = await deliveredShapes(home);
   const found = await mapConcurrently(drafts, 8, async (draft) => {
-    const findings = await withJob({}, (job) => testDraft(home, draft, shapes, connect, job)).catch(
+    const findings = await inTime((job) => testDraft(home, draft, shapes, connect, job)).catch(
       (error: unknown): Finding[] => [{ ...toFailure(error), level: 'error' }],
     );
     return findings.map((finding) => ({ ...finding, message: `${draft.name}: ${finding.message}` }));
@@ -43,6 +47,15 @@ export async function testDrafts(
   const more = lines.length > 10 ? [`There are ${lines.length - 10} more.`] : [];
   const hint = `${errors[0]!.hint ?? ''} Nothing was stored.`.trim();
   throw new LugeError('config-invalid', [...lines.slice(0, 10), ...more].join('\n'), hint);
+}
+
+async function inTime<T>(work: (job: Job) => Promise<T>): Promise<T> {
+  const timeout = new AbortController();
+  const message = `Its test took more than ${patienceMinutes} minutes.`;
+  const late = new LugeError('unavailable', message, 'Check its server, and try again.');
+  const timer = setTimeout(() => timeout.abort(late), patienceMinutes * 60_000);
+  const { signal } = timeout;
+  return unlessAborted(withJob({ signal }, work), signal).finally(() => clearTimeout(timer));
 }
 
 function testDraft(

@@ -5,6 +5,7 @@ import { LugeError } from '../../../core/errors.ts';
 import { isObject } from '../../../core/is-object.ts';
 import { formatCount } from '../../../core/quantities.ts';
 import type { Outcome } from '../../../recipients/added/add.ts';
+import { requireNotInFile } from '../../../recipients/added/added-destinations.ts';
 import type { DestinationQuery, NewDestination } from '../../../settings/added-destination.ts';
 import { unlessInterrupted } from '../../interruption.ts';
 import type { CommonOptions } from '../../options.ts';
@@ -28,6 +29,9 @@ export async function add(share: string, name: string | undefined, options: Sett
     ],
   );
   const given = Object.fromEntries(destinations) as Record<string, NewDestination>;
+  // The running share does not know of those that the file has gained since it was applied.
+  const inFile = (await loadConfig(options.config)).shares.find((each) => each.name === share);
+  if (inFile) for (const each of Object.keys(given)) requireNotInFile(inFile, each);
   report(await using(share, options, (client) => client.addAll(given)), options, 'Added', 'Already there:');
 }
 
