@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Failure } from '../core/errors.ts';
 import type { FailedTask } from '../scheduler/recipient-work.ts';
-import { afterFailure, isRetrying } from './backoff.ts';
+import { afterFailure, hasFailed } from './backoff.ts';
 import type { RecipientFacts } from './copy-facts.ts';
 import { withWork, type ProgressDraft } from './progress-draft.ts';
 import type { Copy } from './progress.ts';
@@ -37,7 +37,7 @@ export function releaseClaims(
     draft.changeCopies(name, (copy) => {
       if (!hasEnded(copy)) return copy;
       const failure = failed.find(({ id }) => id === copy.running?.task)?.failure;
-      return failure ? failedCopy(draft, copy, failure, now) : released(copy);
+      return failure ? failedCopy(copy, failure, now) : released(copy);
     });
   }
 }
@@ -47,16 +47,12 @@ export function released({ running, due, ...copy }: Copy): Copy {
   return [running, due].reduce((next: Copy, work) => (work ? withWork(next, work) : next), copy);
 }
 
-/** Once its quick tries are over, no request waits for its work any longer. */
-export function failedCopy(draft: ProgressDraft, copy: Copy, failure: Failure, now: number): Copy {
+/** The copy with its work due again after a delay. It counts as behind, even if it was only being looked at. */
+export function failedCopy(copy: Copy, failure: Failure, now: number): Copy {
   const next = { ...released(copy), ...afterFailure(copy, failure, now) };
-  const due = { clock: draft.rest.clock, ...next.due, since: next.due?.since ?? now };
-  if (isRetrying(next)) return { ...next, due };
-  const verdict = due.verify ? ({ kind: 'failed', failure } as const) : copy.verdict;
-  return { ...next, verdict, due: { ...due, clock: unawaited } };
+  const verdict = next.due?.verify && hasFailed(next) ? ({ kind: 'failed', failure } as const) : copy.verdict;
+  return { ...next, verdict, due: next.due && { ...next.due, since: next.due.since ?? now } };
 }
-
-export const unawaited = Number.MAX_SAFE_INTEGER;
 
 /** Claims what may be served now, and gives the ids of the tasks to start. */
 export function claimWork(facts: RecipientFacts, running: readonly string[], now: number): string[] {
@@ -64,10 +60,8 @@ export function claimWork(facts: RecipientFacts, running: readonly string[], now
   const isReady = (name: string, table: string, { due, running, retryAt = 0 }: Copy): boolean =>
     due !== undefined && !running && retryAt <= now && facts.mayServe(name, table);
   const waiting: Record<Kind, { name: string; clock: number }[]> = { increment: [], whole: [], retry: [] };
-  const sizes = new Map(running.map((id) => [id, 0]));
+  const sizes = claimCounts(draft);
   for (const [name, { copies, checkedAt }] of draft.recipients) {
-    for (const id of new Set(copies.flatMap((copy) => copy.running?.task ?? [])))
-      sizes.set(id, sizes.get(id)! + 1);
     if (!copies.some(({ due }) => due)) continue;
     const ready = [...draft.copiesOf(name)].flatMap(([table, copy]) =>
       isReady(name, table, copy) ? copy : [],
@@ -79,7 +73,7 @@ export function claimWork(facts: RecipientFacts, running: readonly string[], now
   const started: string[] = [];
   for (const kind of Object.keys(mostTasks) as Kind[]) {
     const queue = waiting[kind].sort((a, b) => a.clock - b.clock);
-    const own = [...sizes].flatMap(([id, size]) => (id.startsWith(kind) ? size : []));
+    const own = running.flatMap((id) => (id.startsWith(kind) ? (sizes.get(id) ?? 0) : []));
     const hasRoom = (): boolean =>
       own.length < mostTasks[kind] &&
       own.filter((size) => size > batch.atOnce).length < mostBusy &&
@@ -95,6 +89,15 @@ export function claimWork(facts: RecipientFacts, running: readonly string[], now
     }
   }
   return started;
+}
+
+/** By task: how many recipients it has yet to finish with. */
+export function claimCounts({ recipients }: ProgressDraft): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { copies } of recipients.values())
+    for (const task of new Set(copies.flatMap(({ running }) => running?.task ?? [])))
+      counts.set(task, (counts.get(task) ?? 0) + 1);
+  return counts;
 }
 
 function kindOf(copies: readonly Copy[], checkedAt: number | undefined): Kind {

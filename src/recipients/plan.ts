@@ -3,7 +3,7 @@ import type { Connections } from '../connectors/connections.ts';
 import { earliest } from '../scheduler/earliest.ts';
 import type { PlanInput, RecipientPlan, RecipientTask } from '../scheduler/recipient-work.ts';
 import { isRetrying } from './backoff.ts';
-import { claimWork, releaseClaims } from './claims.ts';
+import { claimCounts, claimWork, releaseClaims } from './claims.ts';
 import { RecipientFacts } from './copy-facts.ts';
 import { ProgressDraft } from './progress-draft.ts';
 import { progressOf } from './progress.ts';
@@ -16,7 +16,7 @@ import { summarize } from './summary.ts';
 /** A recipient whose rows have not changed is looked at this often: for damage, and for lake versions that expire. */
 const lookEvery = 24 * 3_600_000;
 
-/** While tasks run. One that a slow recipient holds up has finished with others, and has given some back. */
+/** While a task has several recipients. One that a slow recipient holds up has finished with others, and has given some back. */
 const replanEvery = 3000;
 
 /** Works out what is due for a share's recipients, and claims it for the tasks that the workflow is to start. */
@@ -59,8 +59,7 @@ function decide(
     ...draft.tables.values(),
     ...[...draft.recipients.values()].flatMap(({ copies }) => copies),
   ].filter(({ retryAt = 0 }) => retryAt > now);
-  const isServing =
-    start.some(({ kind }) => kind === 'serve') || input.running.some((id) => id !== draft.rest.splitting?.id);
+  const isServing = [...claimCounts(draft).values()].some((recipients) => recipients > 1);
   const { destinations } = draft.roster.share;
   return {
     start,
@@ -100,8 +99,11 @@ function claimSplit(facts: RecipientFacts, input: PlanInput, now: number): Recip
 }
 
 function queueLooks(draft: ProgressDraft, now: number): void {
-  for (const [name, { checkedAt = now }] of draft.recipients)
-    if (now - checkedAt > lookEvery) draft.queue(name, () => true, { clock: draft.rest.clock });
+  for (const [name, { lookedAt }] of draft.recipients) {
+    if (now - lookedAt < lookEvery) continue;
+    draft.queue(name, () => true, { clock: draft.rest.clock });
+    draft.setRecipient(name, { lookedAt: now });
+  }
 }
 
 function pausedTasks(facts: RecipientFacts): string[] {

@@ -56,7 +56,9 @@ export interface RecipientProgress {
   readonly stamp: string;
   /** The clock from which its tenant folders must be compared with the tables, before it may follow them. */
   readonly registered: number;
-  /** When it was last served with no failure. */
+  /** When all its tables were last made due. */
+  readonly lookedAt: number;
+  /** When one of them was last served. */
   readonly checkedAt?: number;
   /** Rows taken there so far. */
   readonly rows: number;

@@ -26,7 +26,7 @@ export function recordServed(
     if (result.failure) {
       // It may be its tenant folder that is damaged, and that can be made again.
       if (result.failure.code === 'delivery-damaged' && !copy.failure) registered = draft.tick();
-      return failedCopy(draft, copy, result.failure, now);
+      return failedCopy(copy, result.failure, now);
     }
     const { followed, verdict = copy.verdict } = result;
     [rows, checkedAt] = [rows + followed.rows, now];

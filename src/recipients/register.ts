@@ -32,7 +32,14 @@ export function registerRoster(draft: ProgressDraft, now: number): string[] {
     const [known, stamp] = [draft.recipients.get(name), roster.stampOf(name)];
     const isEdited = known?.stamp !== stamp;
     if (isEdited)
-      draft.recipients.set(name, { rows: 0, copies: [], ...known, stamp, registered: work.clock });
+      draft.recipients.set(name, {
+        rows: 0,
+        copies: [],
+        ...known,
+        stamp,
+        registered: work.clock,
+        lookedAt: now,
+      });
     if (!isEdited && reloaded.size === 0) continue;
     draft.changeCopies(name, (copy, table) => {
       if (!isEdited && !reloaded.has(table)) return copy;

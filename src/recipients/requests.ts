@@ -1,6 +1,7 @@
 // What a sync, a backfill or a verification means for recipients, and when it is done.
 import type { RecipientRequest } from '../scheduler/recipient-work.ts';
 import { ancestorsOf } from '../settings/tenancy.ts';
+import { hasFailed } from './backoff.ts';
 import type { RecipientFacts } from './copy-facts.ts';
 import { withWork, type ProgressDraft } from './progress-draft.ts';
 import type { Copy } from './progress.ts';
@@ -43,7 +44,10 @@ export function advance(facts: RecipientFacts, request: RecipientRequest): Recip
   if (request.upTo === undefined && splitting && splitClock < request.takenAt!) return request;
   const { upTo = clock } = request;
   const isAsked = tableTest(request);
-  const isAwaited = (name: string, table: string, { due, running }: Copy): boolean => {
+  const isAwaited = (name: string, table: string, copy: Copy): boolean => {
+    const { due, running } = copy;
+    // It has failed since the request had it tried again.
+    if (hasFailed(copy) && copy.retryAt !== undefined) return false;
     if (running && running.clock <= upTo) return true;
     if (!due || due.clock > upTo || facts.isPaused({ table, destination: name })) return false;
     return facts.mayServe(name, table) || (splitting?.tables.some(([each]) => each === table) ?? false);

@@ -13,7 +13,7 @@ import { destinationOf, sharedTable, type SharedTable } from '../settings/shared
 import { withoutKeys } from '../verify/sealed-keys.ts';
 import type { Work } from './progress.ts';
 import type { Roster } from './roster.ts';
-import { trimTenantFolder } from './tenant-upkeep.ts';
+import { requireTenantFolder, trimTenantFolder } from './tenant-upkeep.ts';
 
 export type Served = { readonly table: string } & (
   | { readonly followed: Followed; readonly verdict?: Verdict; readonly failure?: undefined }
@@ -63,6 +63,7 @@ async function serveTable(
   { backfill, verify }: Work,
 ): Promise<Served> {
   const { connections, destination, job } = task;
+  await requireTenantFolder(connections, table, destination);
   let followed = await follow(task, table, backfill);
   // A failure here leaves old versions for the next delivery to remove.
   if (followed.deliveries > 0)

@@ -6,6 +6,7 @@ import { driverFor } from '../destinations/drivers.ts';
 import { followedFolder } from '../destinations/followed-folder.ts';
 import { lowestKept } from '../log/kept-versions.ts';
 import { logFolder } from '../log/layout.ts';
+import { missingEntry } from '../log/read-log.ts';
 import { lastComplete } from '../log/read/last-complete.ts';
 import { StorePath } from '../log/store-path.ts';
 import { tableFolder } from '../log/table-folder.ts';
@@ -19,6 +20,16 @@ import type { Progress } from './progress.ts';
 import type { Roster } from './roster.ts';
 import { splitRules } from './split-needs.ts';
 import { tenantRecipients } from './tenant-recipients.ts';
+
+/** A destination would take a folder that is lost for a table that has yet to be delivered, and be up to date with it. */
+export async function requireTenantFolder(
+  connections: Connections,
+  table: SharedTable,
+  destination: Destination,
+): Promise<void> {
+  const folder = await followedFolder(connections, table, destination);
+  if (folder.whole && !(await lastComplete(folder))) throw missingEntry(folder, 1);
+}
 
 /** Removes the versions of a tenant's folder that all its destinations have passed. */
 export async function trimTenantFolder(

@@ -5,7 +5,7 @@ import { updateLateness } from './deadlines.ts';
 import { emitEvent } from './emit-events.ts';
 import type { PlanInput, RecipientPlan, RecipientRequest, RecipientsState } from './recipient-work.ts';
 import { reconsiderRemoval } from './removals.ts';
-import { settleTables, withAncestors } from './settle.ts';
+import { awaitsSettling, settleTables, withAncestors } from './settle.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 
 const replanAfterFailure = 30_000;
@@ -90,5 +90,8 @@ export function recordPlanFailure(
 function isSynced(scheduler: ShareScheduler, { ticket, tables }: RecipientRequest): boolean {
   // No destination has an empty name, so only the tables' own work counts.
   const scopes = tables?.length === 1 ? withAncestors(scheduler, tables[0]!) : [undefined];
-  return scopes.every((table) => scheduler.isDone(ticket, { table, destination: '' }));
+  return (
+    scopes.every((table) => scheduler.isDone(ticket, { table, destination: '' })) &&
+    !(tables ?? Object.keys(scheduler.share.tables)).some((table) => awaitsSettling(scheduler, table, ticket))
+  );
 }

@@ -36,6 +36,7 @@ export function recordRun(scheduler: ShareScheduler, lane: Lane, result: RunResu
   const destination = chores?.verify?.destination;
   scheduler.lanes.end(lane);
   lane.endedClock = ++scheduler.clock;
+  if (lane.destination === undefined) scheduler.replan();
   lane.billedForNothing = result.kind === 'synced' && !result.delivered ? result.bytesBilled : undefined;
   if (!scheduler.has(lane)) return scheduler.lanes.drop(lane);
   if (result.kind !== 'failed' || result.failure.code !== 'locked') lane.lockedOut = undefined;
@@ -126,7 +127,6 @@ function recordDelivery(
       requestFollow(scheduler, lane.table, destination, ticket, now);
   }
   lane.state = state;
-  if (scheduler.recipients) scheduler.recipients.isDue = true;
 }
 
 function recordFollow(
@@ -177,7 +177,7 @@ export function recordProbe(
   if (destination !== undefined) {
     scheduler.destination(destination).checkedAt = now;
     setFailure(scheduler, { destination }, undefined);
-  }
+  } else scheduler.replan();
   for (const [table, { changed, state, failure, recoveries = [], heldBack, wal, hasRecipients }] of answers) {
     if (hasRecipients && !scheduler.recipients) discoverRecipients(scheduler, ticket);
     if (wal) recordWal(scheduler, wal, now);

@@ -22,11 +22,36 @@ export function withAncestors(scheduler: ShareScheduler, table: string): string[
 
 /** A sync or a probe has found a table's folder current. */
 export function recordCheck(scheduler: ShareScheduler, lane: Lane, check: Omit<Check, 'entry'>): void {
-  if (!scheduler.recipients) return;
-  scheduler.recipients.isDue = true;
   if (scheduler.share.tenantColumn === undefined) return;
-  const entry = lane.state?.entry ?? 0;
-  lane.checked = lane.checked?.entry === entry ? { ...lane.checked, asOf: check.asOf } : { ...check, entry };
+  const [entry, last] = [lane.state?.entry ?? 0, lane.checked];
+  if (last?.entry === entry) lane.checked = { ...last, asOf: check.asOf };
+  else {
+    // Whoever waited for an entry that never had its turn now waits for this one.
+    const isPassedOver = last && last.entry !== lane.settling?.entry && last.entry !== lane.settled?.entry;
+    lane.checked = {
+      ...check,
+      entry,
+      ticket: isPassedOver ? Math.min(last.ticket, check.ticket) : check.ticket,
+    };
+  }
+}
+
+/** Whether a request has yet to see a table settled, and will. */
+export function awaitsSettling(scheduler: ShareScheduler, table: string, ticket: number): boolean {
+  const { checked, settling, settled } = scheduler.lanes.find({ table }) ?? {};
+  const isAwaited = (check?: Check): boolean =>
+    check !== undefined && check.entry !== settled?.entry && check.ticket <= ticket;
+  return (
+    [checked, settling].some(isAwaited) &&
+    (ancestry(scheduler).get(table) ?? []).every((name) =>
+      canBeChecked(scheduler, scheduler.lanes.find({ table: name }) ?? { table: name }),
+    )
+  );
+}
+
+/** A table that is paused or has failed holds its children back until a later tick finds it current. */
+function canBeChecked(scheduler: ShareScheduler, lane: Lane): boolean {
+  return !lane.failure && scheduler.mayRun(lane);
 }
 
 /** Settles what can be, and asks for the checks that the rest wait for. */
@@ -47,14 +72,13 @@ export function settleTables(scheduler: ShareScheduler): void {
   }
 }
 
-/** One that is paused or has failed holds its children back until a later tick finds it current. */
 function askAncestors(
   scheduler: ShareScheduler,
   ancestors: readonly Lane[],
   { readBy, ticket }: Check,
 ): void {
   const tables = ancestors
-    .filter((lane) => (lane.checked?.asOf ?? 0) < readBy && !lane.failure && scheduler.mayRun(lane))
+    .filter((lane) => (lane.checked?.asOf ?? 0) < readBy && canBeChecked(scheduler, lane))
     .filter((lane) => !scheduler.lanes.join(lane, ticket))
     .map(({ table }) => table);
   if (tables.length > 0) scheduler.queueProbe({ ticket, tables });

@@ -112,14 +112,14 @@ export class ShareScheduler {
   pause(scope: Scope): number {
     if (!this.pauses.some((pause) => sameSettings(pause, scope))) this.pauses = [...this.pauses, scope];
     this.stopWhere((lane) => covers(scope, lane));
-    if (this.recipients) this.recipients.isDue = true;
+    this.replan();
     return this.clock;
   }
 
   resume(scope: Scope, now: number): number {
     this.pauses = this.pauses.filter((pause) => !sameSettings(pause, scope));
     this.tickSoon(now);
-    if (this.recipients) this.recipients.isDue = true;
+    this.replan();
     return ++this.clock;
   }
 
@@ -171,6 +171,11 @@ export class ShareScheduler {
   tick(now: number): void {
     this.nextTickAt = nextTick(this.share.schedule, now);
     this.probeAll({}, ++this.clock);
+  }
+
+  /** Something has happened that may concern the recipients. */
+  replan(): void {
+    if (this.recipients) this.recipients.isDue = true;
   }
 
   /** Brings the next tick forward, unless the schedule is manual. */

@@ -5,7 +5,9 @@ import { parseDuration } from '../core/quantities.ts';
 import { comparable, cursorValue, mayBeHighest, highestFirst } from '../engine/cursor-sql.ts';
 import type { Engine } from '../engine/engine.ts';
 import { identifier, nameList, sqlType } from '../engine/sql.ts';
-import type { Manifest, WindowMarks } from '../log/manifest.ts';
+import type { WrittenFile } from '../engine/write-parquet.ts';
+import { decode } from '../log/formats/decode.ts';
+import { cursorColumns, type Manifest, type Shape, type WindowMarks } from '../log/manifest.ts';
 
 /** The window that these marks describe. A composite cursor's window goes by its first column. */
 export function windowOf(
@@ -120,4 +122,17 @@ export async function highestCursor(
      )`,
   );
   return top?.texts;
+}
+
+/** `highestCursor` of a query that has just been written to `files`, from whichever is the quicker to read. */
+export function highestWritten(
+  engine: Engine,
+  shape: Shape,
+  files: readonly WrittenFile[],
+  query: string,
+  highest: Manifest['cursor'],
+): Promise<Manifest['cursor']> {
+  const columns = cursorColumns(shape);
+  const rows = shape.format.type === 'parquet' ? decode(files, columns, shape.format) : query;
+  return highestCursor(engine, columns, rows, highest);
 }

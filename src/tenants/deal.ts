@@ -8,11 +8,12 @@ import type { VersionReason } from '../core/version-reason.ts';
 import { Engine } from '../engine/engine.ts';
 import { withJob } from '../engine/scratch.ts';
 import { identifier } from '../engine/sql.ts';
+import type { WrittenFile } from '../engine/write-parquet.ts';
 import { Attempt } from '../log/attempt.ts';
 import { unlessDamaged } from '../log/damage.ts';
 import { encode } from '../log/formats/encode.ts';
 import { withTypesOf } from '../log/formats/version-types.ts';
-import { cursorColumns, type Manifest, type Shape, type SplitMark } from '../log/manifest.ts';
+import { type Manifest, type Shape, type SplitMark } from '../log/manifest.ts';
 import { maxConflicts, tooManyConflicts } from '../log/ownership.ts';
 import { finishPublishing } from '../log/publish.ts';
 import { stateAt } from '../log/read/delivered-rows.ts';
@@ -21,7 +22,7 @@ import type { TableFolder } from '../log/table-folder.ts';
 import { sameSettings } from '../settings/changes.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { difference } from '../sync/difference.ts';
-import { highestCursor } from '../sync/marks.ts';
+import { highestWritten } from '../sync/marks.ts';
 import { contentChanged, firstReason, settingsChanged } from '../sync/next-step.ts';
 import { Semaphore } from '../system/semaphore.ts';
 
@@ -39,6 +40,18 @@ interface Batch {
   readonly rows: string;
   readonly begins?: { readonly reason: VersionReason; readonly request?: string };
 }
+
+/**
+ * The versions that every tenant begins too, for the same reason. Any other may change nothing for most, and its
+ * reason may count others' rows.
+ */
+export const renewing: readonly VersionReason['kind'][] = [
+  'first',
+  'adopted',
+  'requested',
+  'settings-changed',
+  'columns-changed',
+];
 
 /** More engines would be no quicker, and each takes memory. The stores' round trips go on beside them. */
 const engines = new Semaphore(2, { waiting: 'splitting among tenants', working: 'splitting among tenants' });
@@ -92,12 +105,19 @@ async function batchFor(
   });
   if (!last?.version) return snapshot(firstReason(0));
   if (last.position.split?.renewal !== mark.renewal && version)
-    return snapshot(version.reason, version.request);
+    return snapshot(
+      renewing.includes(version.reason.kind) ? version.reason : contentChanged,
+      version.request,
+    );
   const changes = columnChanges(last.shape.columns, shape.columns);
   if (changes.length > 0) return snapshot({ kind: 'columns-changed', message: describeChanges(changes) });
   if (last.shape.settings !== shape.settings) return snapshot(settingsChanged);
   const increment = await difference(engine, await stateAt(engine, folder, last), rows, shape);
   return increment === undefined ? snapshot(contentChanged) : { rows: increment };
+}
+
+interface Written extends Pick<Manifest, 'shape' | 'cursor'>, Pick<Batch, 'begins'> {
+  readonly files: readonly WrittenFile[];
 }
 
 type Dealt = 'changed' | 'same' | 'refused';
@@ -152,7 +172,7 @@ async function write(
   { table, to }: Deal,
   last: Manifest | undefined,
   { rows, begins }: Batch,
-) {
+): Promise<Written> {
   const shape: Shape = begins ? to.shape : { ...to.shape, format: withTypesOf(last?.shape, to.shape.format) };
   // A tenant with no rows has a version too, once the table has: a destination must drop what it had of another.
   const keepsEmpty = begins !== undefined && to.version !== undefined;
@@ -160,8 +180,8 @@ async function write(
     (file) => file.rows > 0 || keepsEmpty,
   );
   const soFar = begins ? undefined : last?.cursor;
-  const columns = cursorColumns(shape);
-  const cursor = files.length > 0 && to.cursor ? await highestCursor(engine, columns, rows, soFar) : soFar;
+  const cursor =
+    files.length > 0 && to.cursor ? await highestWritten(engine, shape, files, rows, soFar) : soFar;
   return { files, shape, cursor, begins };
 }
 

@@ -14,7 +14,7 @@ import type { TableFolder } from '../log/table-folder.ts';
 import { tenantFolder } from '../log/tenant-folder.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { digest } from '../system/digest.ts';
-import { dealIncrement, dealState, type Deal } from './deal.ts';
+import { dealIncrement, dealState, renewing, type Deal } from './deal.ts';
 import { ownedRows } from './owned-rows.ts';
 import { differing, splitIncrements, type SplitChanges, type SplitInput } from './split-changes.ts';
 import type { TenancyPlan } from './tenancy-plan.ts';
@@ -127,8 +127,7 @@ async function ownerRule(engine: Engine, { plan, parents }: SplitTask): Promise<
 
 function nextSplit({ to, plan, parents, before }: SplitTask): Omit<Split, 'index'> {
   const { shape, version } = to;
-  // A compaction says nothing new, and a `full` table's next version may change nothing for most tenants.
-  const renews = version && version.restates === undefined && version.reason.kind !== 'content-changed';
+  const renews = version !== undefined && renewing.includes(version.reason.kind);
   return {
     attempt: randomUUID(),
     series: before?.series ?? randomUUID(),

@@ -70,7 +70,7 @@ export class RecipientKeeper {
   /** A plan that is still being made is left to the next run to make again. */
   endPlanning(): void {
     this.isEnding = true;
-    if (this.tasks.has('plan')) this.scheduler.recipients!.isDue = true;
+    if (this.tasks.has('plan')) this.scheduler.replan();
   }
 
   stopAll(): void {

@@ -14,6 +14,7 @@ import { tell } from './options.ts';
 import { outsideReader } from './reader.ts';
 import { openShop, shareSettings } from './shop.ts';
 import { smallDisk } from './small-disk.ts';
+import { createTenantTables, tenantSettings } from './tenants.ts';
 import { createUpsetTables, upsetSettings } from './upsets.ts';
 
 const running = [];
@@ -36,6 +37,7 @@ export async function startCluster(sourceServer?) {
   running.push(temporal.stop, minio.stop, postgres.stop);
   const source = await (sourceServer ?? postgres).createDatabase();
   await createUpsetTables(source.query);
+  await createTenantTables(source.query);
   const shop = await openShop(source);
   const mart = await postgres.createDatabase();
   const buckets = await Promise.all(
@@ -58,7 +60,7 @@ export async function startCluster(sourceServer?) {
       ...Object.fromEntries(stores),
     };
     const luge = project(
-      { connections, shares: { acme: shareSettings, upset: upsetSettings } },
+      { connections, shares: { acme: shareSettings, upset: upsetSettings, tenants: tenantSettings } },
       { ...temporal.env, TMPDIR: disk.folder },
     );
     const lives = [];
@@ -98,6 +100,7 @@ export async function startCluster(sourceServer?) {
     minio,
     shop,
     upsetSource: await source.connect(),
+    tenantSource: await source.connect(),
     mart,
     reader,
     lakes,

@@ -9,6 +9,7 @@ import { expectSoundLakes, watchLakes } from './lakes.ts';
 import { options, tell } from './options.ts';
 import { sabotage, tally } from './saboteur.ts';
 import { asText, digestOf, tables } from './shop.ts';
+import { churnTenantsUntil } from './tenants.ts';
 import { upsetUntil } from './upsets.ts';
 
 /** Reads the loaded tables over and over, and gives each state that it saw. */
@@ -39,11 +40,12 @@ test(
 
     const startedAt = Date.now();
     const calm = new AbortController();
-    const [faults, seen, seenInLakes, upset] = await Promise.all([
+    const [faults, seen, seenInLakes, upset, tenants] = await Promise.all([
       sabotage(cluster, options.faults).finally(() => calm.abort()),
       watchMart(cluster.mart, calm.signal),
       watchLakes(cluster.lakes, calm.signal),
       upsetUntil(cluster, calm.signal),
+      churnTenantsUntil(cluster, calm.signal),
       shop.changeUntil(calm.signal),
     ]);
     tell(...tally(faults), `They took ${Math.round((Date.now() - startedAt) / 1000)} s.`);
@@ -52,6 +54,7 @@ test(
         .map(([kind, count]) => `${kind} ${count}`)
         .join(', ')}.`,
       `After one more sync, ${upset.right} copies were right, ${upset.reported} were reported, and none was wrong and green.`,
+      `${tenants.added} tenants were added and ${tenants.removed} removed. All ${tenants.right} that were said to be up to date had just their own rows.`,
     );
     expect(faults.length).toBeGreaterThanOrEqual(options.faults);
     expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(Object.keys(kinds)));

@@ -114,6 +114,29 @@ export const recordedShares = {
     },
   },
 
+  /** A child waits for its parent, and a tenant's load outlives the share's run and is then stopped. */
+  tenants: {
+    settings: {
+      ...own,
+      schedule: 'manual',
+      tenantColumn: 'id',
+      tables: { prices: {}, lines: { from: 'payments', tenantVia: { id: 'prices.id' } } },
+      destinations: { one: { connection: 'mart', schema: 'one', tenant: 1 } },
+    },
+    async live({ share, handle, shop, mart }) {
+      await share.sync();
+      await shop.query('INSERT INTO payments VALUES (1000)');
+      await share.verify();
+      await mart.query('BEGIN; LOCK one._luge_loads');
+      await handle.signal('backfill', { destination: 'one' });
+      await untilNextRun(handle, () => share.resume({ table: 'prices' }));
+      await share.pause({ destination: 'one' });
+      await share.sync();
+      await mart.query('ROLLBACK');
+      await share.remove();
+    },
+  },
+
   /** Its source is the folder of "watched". */
   received: {
     settings: {

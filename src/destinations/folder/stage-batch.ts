@@ -4,8 +4,8 @@ import { rowsIn } from '../../engine/write-parquet.ts';
 import type { Attempt } from '../../log/attempt.ts';
 import { decode } from '../../log/formats/decode.ts';
 import { encode } from '../../log/formats/encode.ts';
-import { cursorColumns, type Manifest, type Shape, type StagedFile } from '../../log/manifest.ts';
-import { highestCursor } from '../../sync/marks.ts';
+import { type Manifest, type Shape, type StagedFile } from '../../log/manifest.ts';
+import { highestWritten } from '../../sync/marks.ts';
 import { DeliveredKeys } from '../filter/delivered-keys.ts';
 import type { RelayBatch } from './next-batch.ts';
 import type { Recipient } from './recipient.ts';
@@ -41,15 +41,14 @@ export async function stageRelayBatch(
   const wanted = written.filter(({ rows }) => rows > 0 || evenIfEmpty);
   const soFar = begins ? undefined : attempt.last?.cursor;
   if (wanted.length === 0) return { files: [], cursor: soFar };
-  const isParquet = shape.format.type === 'parquet';
-  if (begins && isParquet) {
+  if (begins && shape.format.type === 'parquet') {
     const keys = new DeliveredKeys(engine, recipient.filter, to);
     await keys.saveSnapshot(decode(wanted, shape.columns, shape.format), rowsIn(wanted));
   }
   // The share's own cursor may be that of a row which is not theirs.
-  const columns = cursorColumns(shape);
-  const rows = isParquet ? decode(wanted, columns, shape.format) : content;
   const cursor =
-    recipient.filter.hasWhere && to.cursor ? await highestCursor(engine, columns, rows, soFar) : to.cursor;
+    recipient.filter.hasWhere && to.cursor
+      ? await highestWritten(engine, shape, wanted, content, soFar)
+      : to.cursor;
   return { files: await mapConcurrently(wanted, 4, (file) => attempt.stage(file)), cursor };
 }
