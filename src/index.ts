@@ -1,6 +1,7 @@
 export type { DestinationsClient } from './client/destinations-client.ts';
 export { LugeClient } from './client/luge-client.ts';
 export type { LaneProgress, RequestOptions, ShareClient } from './client/share-client.ts';
+export type { Listing } from './client/listing.ts';
 export { loadConfig, type Config } from './config/load-config.ts';
 export { LugeError, type ErrorCode, type Failure } from './core/errors.ts';
 export type { Outcome } from './recipients/added/add.ts';

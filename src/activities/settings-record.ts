@@ -6,15 +6,27 @@ import { deleteSettingsRecord, departuresFromRecord, writeSettingsRecord } from 
 import { tidyNotes } from '../retention/tidy-notes.ts';
 import { forgetRoster } from '../recipients/progress.ts';
 import { Roster } from '../recipients/roster.ts';
+import {
+  forgetStoredDestinations,
+  tidyStoredDestinations,
+  withStoredDestinations,
+} from '../recipients/stored-destinations.ts';
 import type { Share } from '../settings/share.ts';
 import { trackedTables } from '../settings/shared-table.ts';
 import { recordOffer } from '../sharing/offer.ts';
 import { endTracking, tidyTracking } from '../sync/tracking/slot-upkeep.ts';
 import type { Activity, ActivityContext } from './wrapper.ts';
 
-export const recordSettings: Activity<{ share: Share }, void> = async ({ share }, context) => {
+/** `applied` is the `storedDestinations` of the settings as last applied from a file, if they have been edited since. */
+export const recordSettings: Activity<{ share: Share; applied?: string }, void> = async (
+  { share, applied },
+  context,
+) => {
   const { connections } = context;
-  await writeSettingsRecord(connections, share);
+  await writeSettingsRecord(connections, await withStoredDestinations(connections, share));
+  await tidyStoredDestinations(connections, share, [share.storedDestinations, applied], Date.now()).catch(
+    warnOfFailure(connections, share),
+  );
   const roster = await Roster.read(connections, share);
   // Otherwise it is done with the next plan, as it must not be beside a change of the roster.
   if (roster.names.length === 0) await recordRoster(connections, roster);
@@ -35,6 +47,7 @@ export const forgetSettings: Activity<{ share: Share }, void> = async ({ share }
     await recordOffer(connections, { ...share, destinations: {} });
     await deleteSettingsRecord(connections, share);
     await forgetRoster(connections, share);
+    await forgetStoredDestinations(connections, share);
     await tidyNotes(connections, { ...share, destinations: {} });
   };
   await both<void, unknown>(

@@ -1,8 +1,9 @@
 import { applyPlan, planApply, type ApplyPlan } from '../client/apply.ts';
 import type { Session } from '../client/session.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
+import { firstLines } from '../core/first-lines.ts';
 import { formatCount } from '../core/quantities.ts';
-import { describeChange } from '../settings/changes.ts';
+import { describeChanges } from '../settings/changes.ts';
 import type { Share } from '../settings/share.ts';
 import { paint, print, visible, warningLine } from './output.ts';
 import { dropSlotLeftBy } from './slots.ts';
@@ -45,8 +46,8 @@ function planLines({ share, action, changes, backfills, warnings }: ApplyPlan, d
   }
   return [
     `${name}: ${dryRun ? 'would change' : 'changing'}`,
-    ...changes.map((change) => `  ${visible(describeChange(change))}`),
+    ...describeChanges(changes).map((line) => `  ${visible(line)}`),
     ...backfills.map((table) => `  ${paint('yellow', `${visible(table)} will backfill into a new version`)}`),
-    ...warnings.map((warning) => `  ${warningLine(warning)}`),
+    ...firstLines(warnings.map(warningLine)).map((line) => `  ${line}`),
   ];
 }

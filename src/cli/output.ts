@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import type { Failure } from '../core/errors.ts';
+import { firstNames } from '../core/names.ts';
 
 type Tone = 'bold' | 'dim' | 'green' | 'yellow' | 'red';
 
@@ -64,8 +65,5 @@ export function groupFailures(
     group.subjects.push(subject);
     groups.set(failure.message, group);
   }
-  return [...groups.values()].map(({ subjects, failure }) => {
-    const more = subjects.length > 3 ? ` and ${subjects.length - 3} more` : '';
-    return { subject: `${subjects.slice(0, 3).join(', ')}${more}`, failure };
-  });
+  return [...groups.values()].map(({ subjects, failure }) => ({ subject: firstNames(subjects), failure }));
 }

@@ -117,9 +117,12 @@ export function createProgram(): Command {
   )
     .option(...force)
     .action(lazily(async () => (await import('./commands/sync.ts')).compact));
-  targeting('status [target]', 'show how shares, tables and destinations stand').action(
-    lazily(async () => (await import('./commands/status.ts')).status),
-  );
+  targeting('status [target]', 'show how shares, tables and destinations stand')
+    .option('--only <reason>', 'only those that are not-up-to-date, or failed, paused, diverted and so on')
+    .option('--search <text>', 'only shares whose name has this text; with a target, its destinations')
+    .option('--limit <number>', 'the most shares to list; with a target, the most destinations')
+    .option('--cursor <cursor>', 'go on from the page before')
+    .action(lazily(async () => (await import('./commands/status.ts')).status));
   targeting('pause <target>', 'stop work on a share or share/table').action(
     lazily(async () => (await import('./commands/control.ts')).pause),
   );

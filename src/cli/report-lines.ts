@@ -1,8 +1,11 @@
 import { errorCodes, type Failure } from '../core/errors.ts';
+import { firstLines } from '../core/first-lines.ts';
 import type { Delivered } from '../core/outcomes.ts';
 import { formatCount, formatDuration, formatSize } from '../core/quantities.ts';
 import { describeVerdict, isFault, outcomeOf } from '../core/verification.ts';
+import { describeRecipients, recipientWarnings } from '../scheduler/describe-recipients.ts';
 import { describeHealth, reasonWords, type Health, type Reason } from '../scheduler/health.ts';
+import { gravestFirst } from '../client/listing.ts';
 import { describeScope } from '../scheduler/scope.ts';
 import type { DestinationReport, Report, TableReport } from '../scheduler/status.ts';
 import { tabulate, warningLine } from './output.ts';
@@ -17,8 +20,13 @@ function billed(bytes?: number): string {
 
 const nothingNew = 'nothing new';
 
+/** In a share with recipients. The others are summed up. */
+const listedDestinations = 20;
+
 /** What a sync did. Failures are left to `failuresIn`. */
-export function reportLines(share: string, { tables, destinations }: Report): string[] {
+export function reportLines(share: string, { tables, destinations, recipients }: Report): string[] {
+  const isCut = recipients !== undefined && destinations.length > listedDestinations;
+  const shown = isCut ? gravestFirst(destinations).slice(0, listedDestinations) : destinations;
   const quiet = tables.filter((table) => !table.failure && tableNews(table) === nothingNew);
   const listed = tables.filter((table) => !table.failure && (quiet.length <= 20 || !quiet.includes(table)));
   const rows = [
@@ -27,7 +35,7 @@ export function reportLines(share: string, { tables, destinations }: Report): st
       table.version ? `version ${table.version}` : 'empty',
       tableNews(table),
     ]),
-    ...destinations.map((destination) => [
+    ...shown.map((destination) => [
       describeScope(share, { destination: destination.name }),
       '',
       destinationNews(destination),
@@ -36,9 +44,11 @@ export function reportLines(share: string, { tables, destinations }: Report): st
   return [
     ...tabulate(rows),
     ...(quiet.length > 20 ? [`${share}: nothing new in ${formatCount(quiet.length, 'table')}`] : []),
-    ...[...tables, ...destinations].flatMap(({ name, warnings }) =>
-      warnings.map((warning) => warningLine(`${name}: ${warning}`)),
-    ),
+    ...(isCut ? [`${share}: ${describeRest(gravestFirst(destinations).slice(listedDestinations))}`] : []),
+    ...(recipients?.count ? [`${share}: ${describeRecipients(recipients)}`] : []),
+    ...recipientWarnings(recipients).map((warning) => warningLine(`${share}: ${warning}`)),
+    ...warningLines(tables),
+    ...(isCut ? firstLines(warningLines(destinations), listedDestinations) : warningLines(destinations)),
     ...tables.flatMap(({ name: table, verification }) =>
       (verification?.details ?? []).filter(isFault).map((verdict) => {
         const copy = describeScope(share, { table, destination: verdict.destination });
@@ -46,6 +56,15 @@ export function reportLines(share: string, { tables, destinations }: Report): st
       }),
     ),
   ];
+}
+
+function warningLines(parts: readonly (TableReport | DestinationReport)[]): string[] {
+  return parts.flatMap(({ name, warnings }) => warnings.map((warning) => warningLine(`${name}: ${warning}`)));
+}
+
+function describeRest(destinations: readonly DestinationReport[]): string {
+  const rows = destinations.reduce((sum, each) => sum + each.rows, 0);
+  return `${formatCount(rows, 'row')} to ${formatCount(destinations.length, 'more destination')}, which --json lists`;
 }
 
 function tableNews({ delivered, paused, bytesBilled, health, verification }: TableReport): string {
@@ -77,12 +96,16 @@ export function describeCounted(health: Health, counts: Partial<Record<Reason, n
 
 export function failuresIn(
   share: string,
-  { tables, destinations }: Report,
+  { tables, destinations, recipients }: Report,
 ): { subject: string; failure: Failure }[] {
   return [
     ...tables.flatMap(({ name, failure, paused }) =>
       failure && !paused ? { subject: `${share}/${name}`, failure } : [],
     ),
+    ...(recipients?.failures ?? []).map(({ table, failure }) => ({
+      subject: describeScope(share, { table, destination: 'recipients' }),
+      failure,
+    })),
     ...destinations.flatMap(({ name, failures }) =>
       failures.map(({ table, failure }) => ({
         subject: describeScope(share, { table, destination: name }),
@@ -96,5 +119,5 @@ export function failuresIn(
 export function exitCodeOf(failures: readonly { failure: Failure }[]): number {
   return failures.length === 0
     ? 0
-    : Math.min(...failures.map(({ failure }) => errorCodes[failure.code].exitCode));
+    : Math.min(...new Set(failures.map(({ failure }) => errorCodes[failure.code].exitCode)));
 }

@@ -1,7 +1,9 @@
 // What the commands that make shares work have in common.
 import { Session } from '../client/session.ts';
 import { loadConfig } from '../config/load-config.ts';
+import { mapConcurrently } from '../core/concurrency.ts';
 import { isLugeError, toFailure, type Failure } from '../core/errors.ts';
+import { Roster } from '../recipients/roster.ts';
 import type { Scope } from '../scheduler/scope.ts';
 import type { Report } from '../scheduler/status.ts';
 import type { Share } from '../settings/share.ts';
@@ -26,6 +28,9 @@ export interface Result extends Report {
   readonly failure?: Failure;
 }
 
+/** Where there are recipients, thousands of which may each fail in their own words. */
+const mostFailures = 20;
+
 const outdated =
   'The running worker started with other connections than the file has, and goes on using its own. Restart it.';
 const stillWanted =
@@ -47,9 +52,7 @@ export async function requestOfShares(
       !config.shares.some(({ name }) => name === wanted) &&
       (await client.share(wanted).isRunning());
     const inFile = isElsewhere ? [] : wanted ? [shareNamed(wanted, config.shares)] : config.shares;
-    const having = inFile.filter(
-      (share) => scope.destination === undefined || Object.hasOwn(share.destinations, scope.destination),
-    );
+    const having = await sharesHaving(session, inFile, scope.destination);
     const shares = having.length > 0 ? having : inFile;
     const names = isElsewhere ? [wanted] : shares.map(({ name }) => name);
 
@@ -71,6 +74,25 @@ export async function requestOfShares(
         await guardSlot(session, share);
     if (!wanted) await guardSlotsNotInFile(session);
   });
+}
+
+/** A store that cannot be read is passed over only if the file says which share is meant. */
+async function sharesHaving(
+  { connections }: Session,
+  shares: readonly Share[],
+  destination?: string,
+): Promise<readonly Share[]> {
+  if (destination === undefined || shares.length < 2) return shares;
+  const has = ({ destinations }: Share): boolean => Object.hasOwn(destinations, destination);
+  const isInFile = shares.some(has);
+  const found = await mapConcurrently(shares, 8, async (share) => {
+    if (has(share)) return [share];
+    const roster = await Roster.read(connections, share).catch((error: unknown) => {
+      if (!isInFile) throw error;
+    });
+    return roster && has(roster.share) ? [share] : [];
+  });
+  return found.flat();
 }
 
 function hasTrackedWork(share: Share, { tables }: Result): boolean {
@@ -101,6 +123,12 @@ export function showFailures(results: readonly Result[]): number {
   const failures = results.flatMap(({ name, failure, ...report }) =>
     failure ? [{ subject: '', failure }] : failuresIn(name, report),
   );
-  for (const { subject, failure } of groupFailures(failures)) printFailure(failure, subject);
+  const groups = groupFailures(failures);
+  const shown = results.some(({ recipients }) => recipients) ? groups.slice(0, mostFailures) : groups;
+  for (const { subject, failure } of shown) printFailure(failure, subject);
+  if (shown.length < groups.length)
+    process.stderr.write(
+      `and ${groups.length - shown.length} more; "luge status SHARE --only failed" lists them\n`,
+    );
   return exitCodeOf(failures);
 }

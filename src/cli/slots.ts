@@ -14,7 +14,7 @@ const dropByHand =
 /** A share that is run from cron has no worker between commands, and a command may give its tracked tables no work. */
 export function guardSlot(session: Session, share: Share): Promise<void> {
   return withSlot(session, share, 'could not be looked at', async ({ lookAfterSlot }, job) => {
-    const { tables } = await session.client.share(share.name).status();
+    const { tables } = await session.client.share(share.name).status({}, { limit: 0 });
     const tracked = new Set(trackedTables(share));
     const isPaused = tables.every(({ name, state }) => !tracked.has(name) || state === 'paused');
     await lookAfterSlot(session.connections, share, isPaused, job);
@@ -25,7 +25,7 @@ export function guardSlot(session: Session, share: Share): Promise<void> {
 export async function guardSlotsNotInFile(session: Session): Promise<void> {
   const { client, config } = session;
   for (const name of await client.notAmong(config.shares)) {
-    const { share } = await client.share(name).settings();
+    const { share } = await client.share(name).heldSettings();
     if (trackedTables(share).length === 0) continue;
     warn(
       `${name} is not in the file, but still tracks changes. "luge remove ${name}" ends it, and frees its source's log.`,

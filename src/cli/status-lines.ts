@@ -1,6 +1,7 @@
 import type { LaneProgress } from '../client/share-client.ts';
 import { formatCount, formatDuration, formatSize } from '../core/quantities.ts';
 import { describeAudit } from '../scheduler/describe-audit.ts';
+import { describeRecipients, recipientWarnings } from '../scheduler/describe-recipients.ts';
 import { describeHealth, isFixedByNextSync, type Health } from '../scheduler/health.ts';
 import type { DestinationStatus, LaneStatus, ShareStatus, TableStatus } from '../scheduler/status.ts';
 import { groupFailures, paint, tabulate, visible, warningLine } from './output.ts';
@@ -39,12 +40,23 @@ export function statusLines(status: ShareStatus, progress: readonly LaneProgress
       ['DESTINATION', 'STATE', 'POSITION'],
       destinations.flatMap((destination) => destinationRows(destination, progress, now)),
     ),
+    pageLines(status),
     notes(status, now),
   ];
   return [
     `${paint('bold', visible(name))}  ${facts.join(', ')}${trouble}`,
     ...sections.flat().map((line) => `  ${line}`),
   ];
+}
+
+function pageLines({ destinations, page, recipients }: ShareStatus): string[] {
+  const next = page?.next && `; for more, name the share and add --cursor ${page.next}`;
+  return [
+    page &&
+      destinations.length < page.total &&
+      `${destinations.length} of ${formatCount(page.total, 'destination')} listed${next ?? ''}`,
+    recipients && recipients.count > 0 && describeRecipients(recipients),
+  ].flatMap((line) => (line ? visible(line) : []));
 }
 
 function walHeld({ wal }: ShareStatus, now: number): string | undefined {
@@ -121,17 +133,24 @@ function withLag(words: string, health: Health, now: number): string {
   return health.since ? `${words}, lag ${since(health.since, now)}` : words;
 }
 
-function notes({ tables, destinations, refusal, wal }: ShareStatus, now: number): string[] {
+function notes({ tables, destinations, refusal, wal, recipients }: ShareStatus, now: number): string[] {
   const destinationTables = destinations.flatMap((destination) =>
     destination.tables.map((table) => ({ ...table, name: `${table.name} → ${destination.name}` })),
   );
   const parts = [...tables, ...destinations, ...destinationTables];
-  const failures = parts.flatMap(({ name, failure }) => (failure ? { subject: name, failure } : []));
+  const common = (recipients?.failures ?? []).map(({ table, failure }) => ({
+    name: table === undefined ? 'recipients' : `${table} → recipients`,
+    failure,
+  }));
+  const failures = [...common, ...parts].flatMap(({ name, failure }) =>
+    failure ? { subject: name, failure } : [],
+  );
   const retries = parts.flatMap(({ name, failure, retrying }) =>
     retrying && retrying.message !== failure?.message ? { subject: name, failure: retrying } : [],
   );
   const warnings = [
     ...(refusal ? [refusal] : []),
+    ...recipientWarnings(recipients),
     ...(wal?.failure ? [`The replication slot could not be looked at: ${wal.failure.message}`] : []),
     ...groupFailures(retries).map(({ subject, failure }) => `${subject}: trying again: ${failure.message}`),
     ...[...tables, ...destinationTables].flatMap(({ name, warnings: own }) =>

@@ -9,6 +9,7 @@ import type { Manifest } from '../log/manifest.ts';
 import { readHead } from '../log/read-log.ts';
 import { addressIn, isOtherSource } from '../log/source-address.ts';
 import { openTableFolder } from '../log/table-folder.ts';
+import { Roster } from '../recipients/roster.ts';
 import { receives } from '../settings/destination.ts';
 import type { Share } from '../settings/share.ts';
 import { destinationOf, sharedTables, type SharedTable } from '../settings/shared-table.ts';
@@ -50,10 +51,18 @@ export async function acceptSources(
       return [table.name];
     })().catch(problemWith(table.name)),
   );
-  const copies = await mapConcurrently(Object.keys(share.destinations), 8, async (name) => {
-    const task = { connections, destination: destinationOf(share, name), job };
-    const theirs = tables.filter((table) => receives(task.destination, table.name));
-    const accepted = await driverFor(task).acceptSource(task, theirs, dryRun).catch(problemWith(name));
+  const roster = await Roster.read(connections, share).catch(
+    (error: unknown) => void problemWith('its recipients')(error),
+  );
+  const whole = roster?.share ?? share;
+  const copies = await mapConcurrently(Object.keys(whole.destinations), 8, async (name) => {
+    const destination = destinationOf(whole, name);
+    const theirs = tables.filter((table) => receives(destination, table.name));
+    const accept = async (own: Connections): Promise<readonly string[]> => {
+      const task = { connections: own, destination, job };
+      return driverFor(task).acceptSource(task, theirs, dryRun);
+    };
+    const accepted = await (roster?.use(accept) ?? accept(connections)).catch(problemWith(name));
     return accepted.map((table) => `${table} in ${name}`);
   });
   return { accepted: [...folders, ...copies].flat(), problems };

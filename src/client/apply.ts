@@ -1,9 +1,11 @@
 import type { Connections } from '../connectors/connections.ts';
 import { isLugeError, LugeError } from '../core/errors.ts';
 import { requireValidWhere } from '../destinations/filter/check-where.ts';
+import { unlessDamaged } from '../log/damage.ts';
 import { departuresFromRecord } from '../log/settings-record.ts';
+import type { RunningSettings } from '../scheduler/configure.ts';
 import {
-  describeChange,
+  describeChanges,
   sameSettings,
   settingChanges,
   tablesToBackfill,
@@ -11,7 +13,10 @@ import {
 } from '../settings/changes.ts';
 import type { Share } from '../settings/share.ts';
 import { tighteningWarnings } from '../settings/tightening.ts';
+import { requireTenancyFits, withAdded } from './added-under-edit.ts';
 import type { LugeClient } from './luge-client.ts';
+import type { ShareClient } from './share-client.ts';
+import { forWorkflow } from './workflow-settings.ts';
 
 /** What applying one share of the file would do. */
 export interface ApplyPlan {
@@ -38,13 +43,14 @@ export async function planApply(
   const nothing = { share, changes: [], backfills: [], warnings: [], editedElsewhere: [] };
   if (!(await handle.isRunning())) {
     await requireValidWhere(share);
+    if (!force) requireTenancyFits(await withAdded(connections, share));
     return {
       ...nothing,
       action: 'start',
       objection: force ? undefined : await lostSettings(connections, share),
     };
   }
-  const running = await handle.settings();
+  const running = await runningSettings(handle, connections, share, force);
   const applied = running.applied ?? running.share;
   const editedElsewhere = settingChanges(applied, running.share);
   const fileChanges = settingChanges(applied, share);
@@ -52,6 +58,11 @@ export async function planApply(
     return { ...nothing, action: 'none', running, editedElsewhere };
 
   await requireValidWhere(share);
+  const isOfTenants = !sameSettings(tenancyOf(running.share), tenancyOf(share));
+  const [before, after] = isOfTenants
+    ? await Promise.all([withAdded(connections, running.share), withAdded(connections, share)])
+    : [running.share, share];
+  if (tenancyOf(before).isSplit !== tenancyOf(after).isSplit) requireTenancyFits(after);
   const clashes = running.applied && !force && !sameSettings(share, running.share);
   return {
     share,
@@ -59,7 +70,7 @@ export async function planApply(
     running,
     changes: settingChanges(running.share, share),
     backfills: tablesToBackfill(running.share, share),
-    warnings: tighteningWarnings(running.share, share),
+    warnings: tighteningWarnings(before, after),
     editedElsewhere,
     objection: clashes ? editedTwice(share.name, fileChanges, editedElsewhere) : undefined,
   };
@@ -83,13 +94,35 @@ export async function applyPlan(
   }
 }
 
+/** The settings of a share that bear on the destinations that were added to it. */
+function tenancyOf({ tenantColumn, tenantDefaults }: Share): { isSplit: boolean; tenantDefaults?: object } {
+  return { isSplit: tenantColumn !== undefined, tenantDefaults };
+}
+
+/** A stored list of destinations that is lost is written again if it is the file's, and is otherwise given up by force. */
+async function runningSettings(
+  handle: ShareClient,
+  connections: Connections,
+  share: Share,
+  force: boolean,
+): Promise<RunningSettings> {
+  const running = await handle.settings().catch(unlessDamaged);
+  if (running) return running;
+  await forWorkflow(() => Promise.resolve(connections), share);
+  return force
+    ? ((await handle.settings().catch(unlessDamaged)) ?? handle.heldSettings())
+    : handle.settings();
+}
+
 function editedTwice(
   name: string,
   inFile: readonly SettingChange[],
   elsewhere: readonly SettingChange[],
 ): LugeError {
   const list = (changes: readonly SettingChange[]): string =>
-    changes.map((change) => `\n  ${describeChange(change)}`).join('');
+    describeChanges(changes)
+      .map((line) => `\n  ${line}`)
+      .join('');
   return new LugeError(
     'conflict',
     `Share "${name}" was changed in the file:${list(inFile)}\nand also elsewhere:${list(elsewhere)}`,

@@ -9,6 +9,7 @@ import { Temporal } from '../worker/temporal.ts';
 import { clientError } from './client-error.ts';
 import { DestinationsClient } from './destinations-client.ts';
 import { ShareClient } from './share-client.ts';
+import { forWorkflow } from './workflow-settings.ts';
 
 /** The typed way to talk to shares. A worker must be running for them to answer. */
 export class LugeClient {
@@ -37,7 +38,7 @@ export class LugeClient {
   }
 
   share(name: string): ShareClient {
-    return new ShareClient(this.temporal, name, this.patience);
+    return new ShareClient(this.temporal, name, this.patience, () => this.connections());
   }
 
   /** Adds, changes and removes a running share's destinations. */
@@ -68,11 +69,12 @@ export class LugeClient {
   }
 
   async start(share: Share): Promise<ShareClient> {
+    const held = await forWorkflow(() => this.connections(), share);
     try {
       await this.temporal.client.workflow.start('share', {
         workflowId: shareWorkflowId(share.name),
         taskQueue,
-        args: [share],
+        args: [held],
       });
     } catch (error) {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw clientError(error, share.name);

@@ -2,6 +2,7 @@ import { WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import type { Heartbeat } from '../activities/wrapper.ts';
+import type { Connections } from '../connectors/connections.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { LugeError } from '../core/errors.ts';
 import { truncateToFit } from '../core/payload.ts';
@@ -10,12 +11,17 @@ import { covers, type LaneName, type Scope } from '../scheduler/scope.ts';
 import type { StatusRequest } from '../scheduler/share-status.ts';
 import type { Report, ShareStatus } from '../scheduler/status.ts';
 import { shareWorkflowId } from '../scheduler/workflow-ids.ts';
+import { requireSettings } from '../settings/parse.ts';
 import type { Share } from '../settings/share.ts';
 import type { Temporal } from '../worker/temporal.ts';
 import type { Action, Answer, Request } from '../workflows/messages.ts';
 import { clientError, metFailedTask, notRunning } from './client-error.ts';
+import { listing, type Listing } from './listing.ts';
 import { pendingActivities, type PendingActivity } from './pending-activities.ts';
+import { RecipientReader } from './recipient-reader.ts';
 import { takeOver } from './take-over.ts';
+import { reportWithRecipients, statusPage, statusWithRecipients } from './with-recipients.ts';
+import { asWritten, forWorkflow } from './workflow-settings.ts';
 
 const updateTries = 6;
 
@@ -40,6 +46,7 @@ export class ShareClient {
     readonly name: string,
     /** How long a worker may take to answer a query, in milliseconds. */
     private readonly patience: number,
+    private readonly connections: () => Promise<Connections>,
   ) {
     this.handle = temporal.client.workflow.getHandle(shareWorkflowId(name));
   }
@@ -58,8 +65,16 @@ export class ShareClient {
     if (!(await this.isRunning())) throw notRunning(this.name);
   }
 
-  /** Its health counts the activities that Temporal is retrying, which the bare query does not know of. */
-  async status(scope: Scope = {}): Promise<ShareStatus> {
+  /** Beyond the bare query, it knows of the activities that Temporal is retrying, and lists a page of recipients. */
+  async status(scope: Scope = {}, options: Listing = {}): Promise<ShareStatus> {
+    const wanted = requireSettings(listing, options);
+    const status = await this.statusWithRetries(scope);
+    if (!status.recipients) return statusPage(status, wanted);
+    const standings = await (await this.recipients()).standings(status, scope);
+    return statusWithRecipients(status, status.recipients, standings, wanted);
+  }
+
+  private async statusWithRetries(scope: Scope): Promise<ShareStatus> {
     const status = await this.queryStatus(scope);
     const retries = (await this.activities(status)).flatMap(({ table, destination, type, failure }) => {
       const isProbe = type === (destination === undefined ? 'probeSource' : 'probeDestination');
@@ -68,13 +83,22 @@ export class ShareClient {
     return retries.length > 0 ? this.queryStatus({ ...scope, retries: truncateToFit(retries) }) : status;
   }
 
-  settings(): Promise<RunningSettings> {
+  async settings(): Promise<RunningSettings> {
+    return asWritten(this.connections, await this.heldSettings());
+  }
+
+  /** As the workflow holds them: with only a digest of destinations that lie in the store. */
+  heldSettings(): Promise<RunningSettings> {
     return this.query('settings');
   }
 
   /** Replaces the settings, unless they have moved on from `revision`. Gives the new revision. */
-  configure(share: Share, revision: number, { fromFile = false } = {}): Promise<number> {
-    return this.update('configure', { share, revision, fromFile });
+  async configure(share: Share, revision: number, { fromFile = false } = {}): Promise<number> {
+    return this.update('configure', {
+      share: await forWorkflow(this.connections, share),
+      revision,
+      fromFile,
+    });
   }
 
   /** Syncs now, through to every destination in the scope. */
@@ -106,7 +130,9 @@ export class ShareClient {
   async request(action: Action, scope: Scope, options: RequestOptions = {}): Promise<Report | undefined> {
     const report = await this.send(action, scope, options);
     if (!report || action !== 'backfill' || scope.destination !== undefined) return report;
-    return takeOver(report, scope, (next, part) => this.send(next, part, options));
+    const taken = await takeOver(report, scope, (next, part) => this.send(next, part, options));
+    if (!report.recipients || taken === report) return taken;
+    return { ...taken, recipients: (await this.status(scope, { limit: 0 })).recipients };
   }
 
   /** Ends the share, once its work has stopped. No data is deleted. */
@@ -134,7 +160,39 @@ export class ShareClient {
     await this.temporal.client.withDeadline(Date.now() + 1000, poll).catch(() => {});
   }
 
-  private async send(
+  /** Sends a request, and adds to its report what the store says of recipients. */
+  private async send(action: Action, scope: Scope, options: RequestOptions): Promise<Report | undefined> {
+    const { wait = true, signal } = options;
+    const reader = wait || scope.destination !== undefined ? await this.recipientsIfAny(signal) : undefined;
+    await reader?.requireUsable(action, scope);
+    const before = wait ? await reader?.progress().catch(() => undefined) : undefined;
+    const report = await this.ask(action, scope, options);
+    if (!report?.recipients) return report;
+    const isOfLane = scope.destination !== undefined && report.destinations.length > 0;
+    if (isOfLane) return { ...report, recipients: undefined };
+    const [status, now] = await Promise.all([this.queryStatus({ destination: '' }), this.recipients()]);
+    return reportWithRecipients(
+      report,
+      action === 'verify',
+      await now.standings(status, scope),
+      status,
+      before,
+    );
+  }
+
+  /** Undefined if the share has none, or gives no answer: the request itself then waits for a worker, or says why not. */
+  private async recipientsIfAny(signal = new AbortController().signal): Promise<RecipientReader | undefined> {
+    // No table or destination has an empty name, so the answer is small.
+    const ask = (): Promise<ShareStatus> => this.queryStatus({ table: '', destination: '' });
+    const status = await this.temporal.client.withAbortSignal(signal, ask).catch(() => undefined);
+    return status?.recipients && this.recipients();
+  }
+
+  private async recipients(): Promise<RecipientReader> {
+    return new RecipientReader(this.connections, (await this.heldSettings()).share);
+  }
+
+  private async ask(
     action: Action,
     scope: Scope,
     { wait = true, signal, repair, reader }: RequestOptions,
@@ -160,7 +218,7 @@ export class ShareClient {
       ...destinations.flatMap(({ name, tables: destinationTables }) =>
         destinationTables.map((lane) => ({ ...lane, destination: name })),
       ),
-    ].filter(({ state }) => state === 'running');
+    ].filter(({ state, workflowId }) => state === 'running' && workflowId);
     return this.temporal.client.withDeadline(Date.now() + this.patience, async () => {
       const [own, running] = await Promise.all([
         pendingActivities(this.temporal, this.handle.workflowId),

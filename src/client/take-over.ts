@@ -4,7 +4,10 @@ import type { DestinationReport, Report } from '../scheduler/status.ts';
 
 type Send = (action: 'backfill' | 'sync', scope: Scope) => Promise<Report | undefined>;
 
-/** Carries a backfill of tables on to the destinations that refused them, as they were filled from another source. */
+/**
+ * Carries a backfill of tables on to the destinations that refused them, as they were filled from another source.
+ * Where none did, it gives the report itself back.
+ */
 export async function takeOver(report: Report, { table }: Scope, send: Send): Promise<Report> {
   const backfilled = report.tables
     .filter(({ failure, paused }) => !failure && !paused)
@@ -24,5 +27,6 @@ export async function takeOver(report: Report, { table }: Scope, send: Send): Pr
       return { ...before, ...all.at(-1), rows: all.reduce((sum, { rows }) => sum + rows, before.rows) };
     },
   );
-  return { ...report, destinations };
+  const isSame = destinations.every((each, index) => each === report.destinations[index]);
+  return isSame ? report : { ...report, destinations };
 }

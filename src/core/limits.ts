@@ -22,6 +22,8 @@ export const limits = {
   keysNamed: 100,
   /** Copies that were not the same, described in one share's status. */
   verdictsKept: 500,
+  /** Recipients that were not the same, described for each table. */
+  recipientVerdictsShown: 20,
   /** Events that wait for one webhook. Past this, the oldest are dropped. */
   unsentEventBytes: 1_500_000,
 } as const;

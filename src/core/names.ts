@@ -9,6 +9,11 @@ export function nearest(name: string, known: readonly string[]): string | undefi
   return best && best.edits <= Math.max(2, name.length / 2) ? best.candidate : undefined;
 }
 
+/** Such as "a, b, c and 4997 more". */
+export function firstNames(names: readonly string[], most = 3): string {
+  return `${names.slice(0, most).join(', ')}${names.length > most ? ` and ${names.length - most} more` : ''}`;
+}
+
 export interface Lookup<T> {
   readonly among: readonly T[];
   readonly spellings: (item: T) => readonly string[];

@@ -1,5 +1,6 @@
 // What verifying finds. Only `DifferingKeys` holds rows' values.
 import type { Failure } from './errors.ts';
+import { limits } from './limits.ts';
 import { formatCount } from './quantities.ts';
 
 export const differenceKinds = ['missing', 'extra', 'changed'] as const;
@@ -74,6 +75,20 @@ export function verificationOf(
     copies: Object.fromEntries(groups.map(([outcome, group]) => [outcome, group.length])),
     details: groups.flatMap(([outcome, group]) => (outcome === 'same' ? [] : group)),
   };
+}
+
+/** A verification with the verdicts on more copies. All are counted, and the worst few described. */
+export function withVerdicts(
+  base: Verification | undefined,
+  verdicts: readonly CopyVerdict[],
+  now: number,
+): Verification {
+  const more = verificationOf(verdicts, undefined, now);
+  const copies = { ...base?.copies };
+  for (const outcome of copyOutcomes)
+    if (more.copies[outcome]) copies[outcome] = (copies[outcome] ?? 0) + more.copies[outcome];
+  const described = [...(base?.details ?? []), ...more.details.slice(0, limits.recipientVerdictsShown)];
+  return { ...(base ?? more), copies, details: verificationOf(described, undefined, now).details };
 }
 
 /** Whether every copy whose settings allow a comparison was found right, or has been put right. */

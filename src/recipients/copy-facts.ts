@@ -39,7 +39,8 @@ export class RecipientFacts {
 
   /** Why a copy has failed: its own cause, or else that of its table's split. */
   failureOf(name: string, table: string, copy: Copy): Failure | undefined {
-    if (hasFailed(copy)) return copy.failure;
+    const own = this.draft.roster.refusalOf(name) ?? (hasFailed(copy) ? copy.failure : undefined);
+    if (own) return own;
     return this.draft.followsSplit(name, table) ? this.draft.tables.get(table)?.failure : undefined;
   }
 

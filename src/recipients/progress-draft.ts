@@ -62,7 +62,9 @@ export class ProgressDraft {
   /** Whether it gets its own part of the table, and not all rows. */
   followsSplit(name: string, table: string): boolean {
     const { tables, destinations } = this.roster.share;
-    return destinations[name]?.tenant !== undefined && !tables[table]?.everyTenant;
+    return (
+      destinations[name]?.tenant !== undefined && !tables[table]?.everyTenant && !this.roster.refusalOf(name)
+    );
   }
 
   /** Every table that a recipient gets. Those that stand alike have the same object. */

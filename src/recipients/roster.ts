@@ -1,18 +1,22 @@
 import { LRUCache } from 'lru-cache';
 import type { Connections } from '../connectors/connections.ts';
+import type { Failure } from '../core/errors.ts';
 import type { DestinationSettings } from '../settings/destination.ts';
 import { isRecipient } from '../settings/recipients.ts';
 import type { Share } from '../settings/share.ts';
 import { withTenantDefaults } from '../settings/tenant-defaults.ts';
+import { tenancyRefusal } from '../settings/tenant-problems.ts';
 import { digest } from '../system/digest.ts';
 import { addedDestinations, noneAdded, type AddedDestinations } from './added/added-destinations.ts';
 import { OwnConnections, usingConnections } from './added/own-connections.ts';
+import { withStoredDestinations } from './stored-destinations.ts';
 
 const known = new WeakMap<Connections, LRUCache<string, Roster>>();
 
 /**
  * A share's recipients: the destinations that its workflow keeps no state for, and that are served from its store.
- * They are tenants', those with webhooks of their own, and those that were added while it ran.
+ * They are tenants', those with webhooks of their own, those that were added while it ran, and all of a file that has
+ * too many for the workflow.
  */
 export class Roster {
   /** The share with all its destinations, recipients or not, and with what tenants inherit filled in. */
@@ -23,11 +27,15 @@ export class Roster {
 
   private constructor(
     private readonly connections: Connections,
+    held: Share,
     private readonly settings: Share,
     private readonly added: AddedDestinations,
   ) {
+    const areStored = held.storedDestinations !== undefined;
     const own = [
-      ...Object.entries(settings.destinations).filter(([, destination]) => isRecipient(destination)),
+      ...Object.entries(settings.destinations).filter(
+        ([, destination]) => areStored || isRecipient(destination),
+      ),
       // The file has the last word, should it come to use the same name.
       ...Object.entries(added.destinations).flatMap(([name, destination]) =>
         Object.hasOwn(settings.destinations, name) ? [] : [[name, destination.settings] as const],
@@ -42,7 +50,7 @@ export class Roster {
     ]);
     this.share = { ...settings, destinations: { ...settings.destinations, ...Object.fromEntries(filled) } };
     this.names = own.map(([name]) => name).sort();
-    this.stamp = digest([settings, added]);
+    this.stamp = digest([held, added]);
   }
 
   /** `settings` are as the workflow has them. While nothing has changed, it takes no longer for many than for few. */
@@ -54,14 +62,23 @@ export class Roster {
     const rosters = known.get(connections) ?? new LRUCache({ max: 100 });
     const key = digest(settings);
     const last = rosters.get(key);
-    const roster = last?.added === added ? last : new Roster(connections, settings, added);
+    const roster =
+      last?.added === added
+        ? last
+        : new Roster(connections, settings, await withStoredDestinations(connections, settings), added);
     known.set(connections, rosters.set(key, roster));
     return roster;
   }
 
   /** Changes with one recipient's settings or credentials. */
   stampOf(name: string): string {
-    return digest([this.share.destinations[name], this.added.destinations[name]]);
+    return digest([this.share.destinations[name], this.added.destinations[name], this.refusalOf(name)]);
+  }
+
+  /** Why a recipient gets nothing. The workflow checks an edit only against the destinations that it holds. */
+  refusalOf(name: string): Failure | undefined {
+    const destination = this.share.destinations[name];
+    return destination && tenancyRefusal(destination, this.share);
   }
 
   /** Runs `work` with the worker's connections and the recipients' own, and then closes those of the latter that it opened. */

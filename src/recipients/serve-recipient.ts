@@ -33,6 +33,8 @@ export function serveRecipient(
   job: Job,
 ): Promise<Served[]> {
   const { share } = roster;
+  const refusal = roster.refusalOf(name);
+  if (refusal) return Promise.resolve(claimed.map(([table]) => ({ table, failure: refusal })));
   let unreachable: Failure | undefined;
   return roster.use((connections) =>
     mapConcurrently(

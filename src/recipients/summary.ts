@@ -1,5 +1,5 @@
 import { earliest } from '../scheduler/earliest.ts';
-import { combinedHealth, healthOf, type Health, type Reason } from '../scheduler/health.ts';
+import { combinedHealth, countReasons, healthOf, type Health } from '../scheduler/health.ts';
 import type { RecipientSummary, TableSummary } from '../scheduler/recipient-work.ts';
 import type { RecipientFacts } from './copy-facts.ts';
 import { splitRules } from './split-needs.ts';
@@ -9,7 +9,6 @@ export function summarize(facts: RecipientFacts, now: number): RecipientSummary 
   const { draft } = facts;
   const { share } = draft.roster;
   const unhealthy: Health[] = [];
-  const reasons: Partial<Record<Reason, number>> = {};
   const behind = new Map<string, number | undefined>();
   const isWell = facts.wellUnlessNoted();
   for (const name of draft.recipients.keys()) {
@@ -19,9 +18,7 @@ export function summarize(facts: RecipientFacts, now: number): RecipientSummary 
       behind.set(table, earliest([behind.get(table), own.behindSince]));
       return healthOf(own, now);
     });
-    const health = combinedHealth(copies);
-    unhealthy.push(health);
-    for (const reason of health.reasons) reasons[reason] = (reasons[reason] ?? 0) + 1;
+    unhealthy.push(combinedHealth(copies));
   }
   const hasTenants = draft.roster.names.some((name) => share.destinations[name]?.tenant !== undefined);
   const tables = [...draft.tables].map(([table, { failure }]): [string, TableSummary] => {
@@ -32,7 +29,7 @@ export function summarize(facts: RecipientFacts, now: number): RecipientSummary 
   return {
     count: draft.recipients.size,
     health: combinedHealth(unhealthy),
-    reasons,
+    reasons: countReasons(unhealthy),
     tables: Object.fromEntries(tables),
   };
 }

@@ -4,14 +4,14 @@ import { LugeError } from '../core/errors.ts';
 import { sameSettings, tablesToBackfill } from '../settings/changes.ts';
 import { requireSettings } from '../settings/parse.ts';
 import { expectsRecipients, withoutRecipients } from '../settings/recipients.ts';
-import { namedShare, type Share } from '../settings/share.ts';
+import { workflowShare, type Share } from '../settings/share.ts';
 import { markEditedBehind } from './mark-behind.ts';
 import { knownPart, rosterHasChanged } from './recipients.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 
 /** The argument of the `configure` update. */
 const configuration = z.strictObject({
-  share: namedShare,
+  share: workflowShare,
   revision: z.int().describe('The revision that the edit started from'),
   fromFile: z.boolean().optional().describe('Set by "luge apply"'),
 });

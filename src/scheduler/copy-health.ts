@@ -70,7 +70,7 @@ export class CopyHealth {
     return own?.get(table) ?? this.scheduler.lanes.find({ table, destination })?.lockedOut?.failure;
   }
 
-  private ofFolder(table: string): Health {
+  ofFolder(table: string): Health {
     const health = this.folders.get(table) ?? healthOf(this.folderFacts(table), this.now);
     this.folders.set(table, health);
     return health;

@@ -75,6 +75,13 @@ export function combinedHealth(copies: readonly Health[]): Health {
   };
 }
 
+/** How many of these each reason holds for. */
+export function countReasons(all: readonly Health[]): Partial<Record<Reason, number>> {
+  const counts: Partial<Record<Reason, number>> = {};
+  for (const { reasons } of all) for (const reason of reasons) counts[reason] = (counts[reason] ?? 0) + 1;
+  return counts;
+}
+
 export function describeHealth({ reasons }: Pick<Health, 'reasons'>): string {
   return reasons.map((reason) => reasonWords[reason]).join(', ') || 'up to date';
 }

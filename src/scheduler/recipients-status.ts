@@ -35,7 +35,7 @@ export function recipientsBehindSince(scheduler: ShareScheduler, table: string):
 }
 
 /** Since when the table has had an entry of which it is not yet known whom it concerns. */
-function unweighedSince({ recipients, lanes }: ShareScheduler, table: string): number | undefined {
+export function unweighedSince({ recipients, lanes }: ShareScheduler, table: string): number | undefined {
   const summary = recipients?.summary;
   const lane = summary?.count ? lanes.find({ table }) : undefined;
   if (!lane?.state?.entry || summary?.tables[table]?.entry === lane.state.entry) return undefined;

@@ -1,11 +1,12 @@
 // Builds the answer to the `status` query.
+import type { Failure } from '../core/errors.ts';
 import { truncateToFit } from '../core/payload.ts';
 import { describeVerdict, hasPassed, isFault, outcomeOf } from '../core/verification.ts';
 import { sharedTable, trackedTables } from '../settings/shared-table.ts';
 import { CopyHealth, type Retry } from './copy-health.ts';
 import { combinedHealth, type Health } from './health.ts';
 import { isDiverted } from './lanes.ts';
-import { recipientsStatus } from './recipients-status.ts';
+import { recipientsStatus, unweighedSince } from './recipients-status.ts';
 import type { Scope } from './scope.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 import type { Lane } from './state.ts';
@@ -26,7 +27,7 @@ export interface StatusRequest extends Scope {
 }
 
 /** The most tables that a status or a report lists for all destinations together. */
-const maxListedTables = 1000;
+export const maxListedTables = 1000;
 
 export function listedPerDestination({ share }: ShareScheduler): number {
   return Math.floor(maxListedTables / Object.keys(share.destinations).length);
@@ -95,6 +96,10 @@ function tableStatus(scheduler: ShareScheduler, copies: CopyHealth, name: string
     lastDelivery: lane.delivered,
     verification: effectiveVerification(lane),
     late: late || undefined,
+    folder: scheduler.recipients && {
+      health: copies.ofFolder(name),
+      unweighedSince: isoTime(unweighedSince(scheduler, name)),
+    },
   };
 }
 
@@ -115,12 +120,11 @@ function destinationStatus(
   const listed = all
     .filter(({ lane }) => scope.table !== undefined || isWorthListing(scheduler, lane))
     .sort((a, b) => urgency(b) - urgency(a));
-  const states = new Set([...listed.map(({ lane }) => laneState(scheduler, lane)), failure && 'failed']);
-  const busiest = (['running', 'failed', 'queued'] as const).find((state) => states.has(state)) ?? 'idle';
+  const states = listed.map(({ lane }) => laneState(scheduler, lane));
   return {
     name: destination,
     health: combinedHealth(all.map(({ health }) => health)),
-    state: scheduler.isPaused({ destination }) && busiest !== 'running' ? 'paused' : busiest,
+    state: busiestState(states, failure, scheduler.isPaused({ destination })),
     failure,
     retrying: copies.retrying({ destination }),
     checkedAt: isoTime(checkedAt),
@@ -134,6 +138,17 @@ function destinationStatus(
       heldBack: lane.heldBack,
     })),
   };
+}
+
+/** A destination's state, from those of its tables and its own failure and pause. */
+export function busiestState(
+  tables: readonly LaneState[],
+  failure: Failure | undefined,
+  isPaused: boolean,
+): LaneState {
+  const states = new Set([...tables, failure && 'failed']);
+  if (states.has('running')) return 'running';
+  return isPaused ? 'paused' : ((['failed', 'queued'] as const).find((state) => states.has(state)) ?? 'idle');
 }
 
 /** A table that is paused for this destination alone is listed too, although it has no lane while it is current. */
@@ -155,7 +170,7 @@ function laneStatus(scheduler: ShareScheduler, copies: CopyHealth, lane: Lane, h
   };
 }
 
-export function heldBackWarnings({ heldBack }: Lane): string[] {
+export function heldBackWarnings({ heldBack }: Pick<Lane, 'heldBack'>): string[] {
   const hint = 'List them under "allow", "mask" or "exclude", or set "newColumns: send".';
   return heldBack ? [`New columns are held back: ${heldBack.join(', ')}. ${hint}`] : [];
 }
@@ -179,6 +194,6 @@ function laneState(scheduler: ShareScheduler, lane: Lane): LaneState {
   return lane.failure ? 'failed' : 'idle';
 }
 
-function isoTime(time?: number): string | undefined {
+export function isoTime(time?: number): string | undefined {
   return time === undefined ? undefined : new Date(time).toISOString();
 }

@@ -24,6 +24,17 @@ export interface ShareStatus {
   readonly destinations: readonly DestinationStatus[];
   /** For a share that has any. The query only sums them up, and the client adds a page of them to `destinations`. */
   readonly recipients?: RecipientsStatus;
+  /** Where `destinations` is one page of them. */
+  readonly page?: Page;
+}
+
+export interface Page {
+  /** How many match, on all pages. */
+  readonly total: number;
+  /** How many of those are not up to date. */
+  readonly notUpToDate: number;
+  /** The cursor of the next page, if there is one. */
+  readonly next?: string;
 }
 
 /** All of a share's recipients together. */
@@ -37,6 +48,8 @@ export interface RecipientsStatus {
   /** The tables that tenants do not get the latest of until their parents have synced. */
   readonly awaitingParents: readonly string[];
   readonly pauses: readonly Scope[];
+  /** Why the client lists none of them, and gives only the workflow's summary. */
+  readonly unlisted?: Failure;
 }
 
 export interface WalStatus {
@@ -71,6 +84,13 @@ export interface TableStatus extends LaneStatus, Partial<TableState> {
   readonly verification?: Verification;
   /** True while a copy has not been current for longer than the table's `freshness`. */
   readonly late?: boolean;
+  /** What recipients follow, in a share that has any. */
+  readonly folder?: {
+    /** Unlike the table's, it counts no other copy. */
+    readonly health: Health;
+    /** Since when it has had an entry of which it is not yet known whom it concerns. */
+    readonly unweighedSince?: string;
+  };
 }
 
 export interface DestinationStatus {
@@ -100,6 +120,7 @@ export interface FollowerStatus extends LaneStatus {
 /** What became of a request. */
 export interface Report {
   readonly tables: readonly TableReport[];
+  /** Of recipients, only those that took rows, have trouble or were named. */
   readonly destinations: readonly DestinationReport[];
   readonly recipients?: RecipientsStatus;
 }

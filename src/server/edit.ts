@@ -3,14 +3,13 @@ import { applyPatch } from '../settings/patch.ts';
 import { namedShare, type Share } from '../settings/share.ts';
 import type { Edit } from './schemas/edit.ts';
 
-/** A table that is taken out also leaves the lists of the destinations that name it. */
+/** A table that is taken out also leaves the lists that name it: the destinations', and the tenants' default. */
 export function edited(share: Share, { tables }: Edit): Share {
   const remaining = (named: object): object =>
     Object.fromEntries(Object.entries(named).filter(([name]) => tables[name] !== null));
-  const destinations = Object.entries(share.destinations).map(([name, destination]): [string, object] => [
-    name,
-    destination.tables ? { ...destination, tables: remaining(destination.tables) } : destination,
-  ]);
+  const pruned = (list: { tables?: object }): object =>
+    list.tables ? { ...list, tables: remaining(list.tables) } : list;
+  const destinations = Object.entries(share.destinations).map(([name, own]) => [name, pruned(own)] as const);
   const running = new Map(Object.entries(share.tables));
   const changed = Object.entries(tables).map(([name, patch]): [string, object] => [
     name,
@@ -19,6 +18,7 @@ export function edited(share: Share, { tables }: Edit): Share {
   return requireSettings(namedShare, {
     ...share,
     tables: remaining({ ...share.tables, ...Object.fromEntries(changed) }),
+    ...(share.tenantDefaults && { tenantDefaults: pruned(share.tenantDefaults) }),
     destinations: Object.fromEntries(destinations),
   });
 }

@@ -1,5 +1,6 @@
 // What will follow from an edit of a share's tables.
 import { methods } from '../core/method.ts';
+import { firstNames } from '../core/names.ts';
 import { tablesToBackfill } from '../settings/changes.ts';
 import { receives } from '../settings/destination.ts';
 import { removesAbsentRows, histories, strategies } from '../settings/merges.ts';
@@ -24,6 +25,8 @@ interface TableEdit {
   readonly listedBy: readonly string[];
 }
 
+const named = (destinations: readonly string[]): string => firstNames(destinations, 10);
+
 const rules: readonly ((edit: TableEdit) => Consequence | false | undefined)[] = [
   ({ after, targets }) =>
     after?.keepOnlyLatestBatch &&
@@ -31,7 +34,7 @@ const rules: readonly ((edit: TableEdit) => Consequence | false | undefined)[] =
     strategies[after.merge].removes === 'absent' && {
       level: 'danger',
       title: 'Rows will be removed',
-      message: `Each load into ${targets.join(', ') || 'a database'} will remove every row that is not in the latest increment, even though the source still has it.`,
+      message: `Each load into ${named(targets) || 'a database'} will remove every row that is not in the latest increment, even though the source still has it.`,
     },
   ({ before, after, targets }) =>
     before &&
@@ -41,7 +44,7 @@ const rules: readonly ((edit: TableEdit) => Consequence | false | undefined)[] =
     removesAbsentRows(after) && {
       level: 'warning',
       title: 'Kept rows are removed',
-      message: `Rows that the ${before.merge} merge kept in ${targets.join(', ')}, though the source deleted or replaced them, ${after.history === 'type1' ? 'are removed for good' : 'stop being current'}.`,
+      message: `Rows that the ${before.merge} merge kept in ${named(targets)}, though the source deleted or replaced them, ${after.history === 'type1' ? 'are removed for good' : 'stop being current'}.`,
     },
   ({ name, before, after }) =>
     before &&
@@ -56,7 +59,7 @@ const rules: readonly ((edit: TableEdit) => Consequence | false | undefined)[] =
     adopters.length > 0 && {
       level: 'warning',
       title: 'May take over a folder or table',
-      message: `"adopt" is set for ${adopters.join(', ')}, so what is already there under this name is taken over.`,
+      message: `"adopt" is set for ${named(adopters)}, so what is already there under this name is taken over.`,
     },
   ({ before, after }) =>
     before?.deleteFlag !== undefined &&
@@ -71,7 +74,7 @@ const rules: readonly ((edit: TableEdit) => Consequence | false | undefined)[] =
     listedBy.length > 0 && {
       level: 'warning',
       title: 'Leaves its destinations',
-      message: `It is taken off the list of ${listedBy.join(', ')}, along with any filter or mask. Sharing it again does not put it back.`,
+      message: `It is taken off the list of ${named(listedBy)}, along with any filter or mask. Sharing it again does not put it back.`,
     },
   ({ backfills }) =>
     backfills && {
@@ -95,7 +98,7 @@ const rules: readonly ((edit: TableEdit) => Consequence | false | undefined)[] =
       title: 'Merged afresh',
       message:
         targets.length > 0
-          ? `The next load into ${targets.join(', ')} merges the latest state in full, under the new settings.`
+          ? `The next load into ${named(targets)} merges the latest state in full, under the new settings.`
           : 'No database gets this table yet, so its merge and history settings wait for one.',
     },
   ({ before, after, targets }) =>
@@ -111,7 +114,7 @@ const rules: readonly ((edit: TableEdit) => Consequence | false | undefined)[] =
     !before && {
       level: 'info',
       title: 'Starts being shared',
-      message: `All its rows and columns are delivered to the share's folder${recipients.length > 0 ? `, and go on to ${recipients.join(', ')}` : ''}.`,
+      message: `All its rows and columns are delivered to the share's folder${recipients.length > 0 ? `, and go on to ${named(recipients)}` : ''}.`,
     },
   ({ after }) =>
     !after && {

@@ -1,5 +1,6 @@
 // A share's status, boiled down to what a person looks for first.
 import { formatCount } from '../core/quantities.ts';
+import { recipientWarnings } from '../scheduler/describe-recipients.ts';
 import { isFixedByNextSync } from '../scheduler/health.ts';
 import type { Scope } from '../scheduler/scope.ts';
 import type { FollowerStatus, LaneStatus, ShareStatus } from '../scheduler/status.ts';
@@ -9,7 +10,7 @@ import type { Summary, Trouble } from './schemas/status.ts';
 const listedTroubles = 20;
 
 export function summarize(status: ShareStatus): Summary {
-  const { paused, schedule, nextTickAt, tables, destinations } = status;
+  const { paused, schedule, nextTickAt, tables, destinations, recipients, page } = status;
   const troubles = troublesOf(status);
   const checks = tables.map(({ checkedAt }) => checkedAt);
   return {
@@ -25,6 +26,8 @@ export function summarize(status: ShareStatus): Summary {
       ...destination,
       behindSince: destination.tablesBehind > 0 ? destination.health.since : undefined,
     })),
+    recipients,
+    page,
     troubles,
   };
 }
@@ -43,7 +46,7 @@ function headline(
 }
 
 /** Errors first. What many tables have in common, such as a wrong password, is told once. */
-export function troublesOf({ name, refusal, tables, destinations }: ShareStatus): Trouble[] {
+export function troublesOf({ name, refusal, tables, destinations, recipients }: ShareStatus): Trouble[] {
   const of = (lane: Partial<LaneStatus & FollowerStatus>, scope: Scope): Trouble[] => {
     const { failure, retrying, warnings = [], recoveries = [], workflowId = shareWorkflowId(name) } = lane;
     const notes = [
@@ -61,6 +64,8 @@ export function troublesOf({ name, refusal, tables, destinations }: ShareStatus)
   const all = [
     ...of({ warnings: refusal ? [refusal] : [] }, {}),
     ...tables.flatMap((table) => of(table, { table: table.name })),
+    ...(recipients?.failures ?? []).flatMap(({ table, failure }) => of({ failure }, { table })),
+    ...of({ warnings: recipientWarnings(recipients) }, {}),
     ...destinations.flatMap(({ name: destination, failure, retrying, tables: destinationTables }) => [
       ...of({ failure, retrying }, { destination }),
       ...destinationTables.flatMap((destinationTable) =>

@@ -1,3 +1,4 @@
+import { firstLines } from '../core/first-lines.ts';
 import { isObject } from '../core/is-object.ts';
 import { contentSettingsOf } from './content-settings.ts';
 import type { Share } from './share.ts';
@@ -20,6 +21,10 @@ export function settingChanges(from: unknown, to: unknown, path: readonly string
 
 export function sameSettings(a: unknown, b: unknown): boolean {
   return settingChanges(a, b).length === 0;
+}
+
+export function describeChanges(changes: readonly SettingChange[]): string[] {
+  return firstLines(changes.map(describeChange));
 }
 
 export function describeChange({ path, from, to }: SettingChange): string {

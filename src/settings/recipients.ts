@@ -8,8 +8,8 @@ export function isRecipient({ tenant, webhooks }: DestinationSettings): boolean 
 }
 
 /** Whether the settings alone show that the share has recipients, or is meant to. */
-export function expectsRecipients({ tenantColumn, destinations }: Share): boolean {
-  return tenantColumn !== undefined || Object.values(destinations).some(isRecipient);
+export function expectsRecipients({ tenantColumn, storedDestinations, destinations }: Share): boolean {
+  return (tenantColumn ?? storedDestinations) !== undefined || Object.values(destinations).some(isRecipient);
 }
 
 export function withoutRecipients(share: Share): Share {

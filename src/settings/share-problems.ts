@@ -1,7 +1,4 @@
-import { limits } from '../core/limits.ts';
 import { nearest } from '../core/names.ts';
-import { jsonBytes } from '../core/payload.ts';
-import { formatSize } from '../core/quantities.ts';
 import { selectionProblems } from './column-selection.ts';
 import { deliveredName, lakeFormatOf, receives, type DestinationSettings } from './destination.ts';
 import { filterProblems, filterSettings, newColumnProblems } from './filter.ts';
@@ -16,15 +13,6 @@ import { destinationTenantProblems, shareTenantProblems, tableTenantProblems } f
 export function shareProblems(share: ShareSettings): SettingProblem[] {
   const tables = Object.keys(share.tables);
   const destinations = Object.entries(share.destinations);
-  const excess = [
-    ...tooMany('tables', tables.length, limits.tablesPerShare),
-    ...tooMany('destinations', destinations.length, limits.destinationsInWorkflow),
-  ];
-  if (excess.length > 0) return excess;
-  if (jsonBytes(share) > limits.shareBytes) {
-    const message = `has more than ${formatSize(limits.shareBytes)} of settings, with their defaults; split the share`;
-    return [{ path: [], message }];
-  }
   return [
     ...shareTenantProblems(share),
     ...within(['tables'], clashes(tables)),
@@ -126,12 +114,6 @@ function clashes(names: string[]): SettingProblem[] {
       ? [{ path: [name], message: `would be confused with "${earlier}"; rename one of them` }]
       : [];
   });
-}
-
-function tooMany(setting: string, count: number, limit: number): SettingProblem[] {
-  return count > limit
-    ? [{ path: [setting], message: `has ${count} entries, and the limit is ${limit}; split the share` }]
-    : [];
 }
 
 function within(path: string[], problems: SettingProblem[]): SettingProblem[] {

@@ -1,4 +1,5 @@
 // Settings about tenants that would leave it open whose a row is, or who may get it.
+import type { Failure } from '../core/errors.ts';
 import { nearest } from '../core/names.ts';
 import type { DestinationSettings } from './destination.ts';
 import type { SettingProblem } from './problem.ts';
@@ -54,6 +55,18 @@ function referenceProblem(share: ShareSettings, text: string): string | undefine
       : undefined;
   const close = nearest(text.split('.')[0] ?? '', Object.keys(share.tables));
   return `must be a table of this share and its column, as in ${close ?? 'orders'}.id`;
+}
+
+/** Why a destination that was checked against earlier settings of its share may get nothing under these. */
+export function tenancyRefusal(destination: DestinationSettings, share: ShareSettings): Failure | undefined {
+  const [problem] = destinationTenantProblems(destination, share);
+  if (!problem) return undefined;
+  const subject = problem.path.length > 0 ? `its "${problem.path.join('.')}"` : 'it';
+  return {
+    code: 'config-invalid',
+    message: `The destination gets nothing, as ${subject} ${problem.message}.`,
+    hint: 'Change it or remove it, with "luge destination" or in the file, or put back the share\'s "tenantColumn" as it was.',
+  };
 }
 
 export function destinationTenantProblems(

@@ -1,8 +1,10 @@
+import { firstNames } from '../core/names.ts';
 import { selectingSetting, selectsLess } from './column-selection.ts';
 import { receives, type DestinationSettings } from './destination.ts';
 import { newColumnRule, isWithheld, includesName, filterSettings, type FilterSettings } from './filter.ts';
 import type { Share } from './share.ts';
 import { tenantsIn } from './tenancy.ts';
+import { withTenantDefaults } from './tenant-defaults.ts';
 
 const remains = 'What was delivered earlier remains with them.';
 
@@ -13,6 +15,9 @@ const tightens: Record<keyof FilterSettings, (from: FilterSettings, to: FilterSe
   exclude: (from, { exclude }) => selectsLess(from, { exclude }),
   mask: (from, to) => to.mask.some((name) => !includesName(from.mask, name) && !isWithheld(from, name)),
 };
+
+/** Past this many destinations that lose the same, one warning tells of them all. */
+const mostNamed = 3;
 
 /** A warning for each table that an edit reads less of, or gives a destination less of. Nothing is ever taken back. */
 export function tighteningWarnings(from: Share, to: Share): string[] {
@@ -29,36 +34,40 @@ function sourceWarnings(from: Share, to: Share): string[] {
 }
 
 function destinationWarnings(from: Share, to: Share): string[] {
-  return Object.entries(to.destinations).flatMap(([name, after]) => {
-    const before = Object.hasOwn(from.destinations, name) ? from.destinations[name] : undefined;
-    if (!before) return [];
-    const kept = Object.keys(from.tables).filter(
-      (table) => Object.hasOwn(to.tables, table) && receives(before, table),
-    );
-    const ofTables = kept.flatMap((table) => {
-      if (!receives(after, table)) return [`${name} no longer gets ${table}. ${remains}`];
-      const settings = Object.entries(tightens)
-        .filter(([, isTighter]) => isTighter(filterSettings(before, table), filterSettings(after, table)))
-        .map(([setting]) => `"${setting}"`);
-      const stillAllowed = newColumnRule(after, table)?.allow;
-      if (stillAllowed && before.tables?.[table]?.allow?.some((name) => !includesName(stillAllowed, name)))
-        settings.push('"allow"');
-      return settings.length > 0
-        ? [`${name} gets less of ${table}, by ${settings.join(' and ')}. ${remains}`]
-        : [];
-    });
-    return [...tenantWarnings(name, before, after), ...ofTables];
-  });
+  const losers = new Map<string, string[]>();
+  for (const [name, own] of Object.entries(to.destinations)) {
+    if (!Object.hasOwn(from.destinations, name)) continue;
+    const before = withTenantDefaults(from.destinations[name]!, from.tenantDefaults, false);
+    const after = withTenantDefaults(own, to.tenantDefaults, false);
+    const ofTables = Object.keys(from.tables)
+      .filter((table) => Object.hasOwn(to.tables, table) && receives(before, table))
+      .map((table) => lossOf(before, after, table));
+    for (const loss of [tenantLoss(before, after), ...ofTables])
+      if (loss && !losers.get(loss)?.push(name)) losers.set(loss, [name]);
+  }
+  return [...losers].flatMap(([loss, names]) =>
+    (names.length > mostNamed ? [`Each of ${firstNames(names, mostNamed)}`] : names).map(
+      (subject) => `${subject} ${loss}. ${remains}`,
+    ),
+  );
 }
 
-function tenantWarnings(
-  name: string,
-  before: DestinationSettings,
-  { tenant }: DestinationSettings,
-): string[] {
-  if (tenant === undefined) return [];
-  if (before.tenant === undefined) return [`${name} no longer gets every tenant's rows. ${remains}`];
+function lossOf(before: DestinationSettings, after: DestinationSettings, table: string): string | undefined {
+  if (!receives(after, table)) return `no longer gets ${table}`;
+  const [from, to] = [filterSettings(before, table), filterSettings(after, table)];
+  const settings = Object.entries(tightens).flatMap(([setting, isTighter]) =>
+    isTighter(from, to) ? setting : [],
+  );
+  const stillAllowed = newColumnRule(after, table)?.allow;
+  if (stillAllowed && before.tables?.[table]?.allow?.some((name) => !includesName(stillAllowed, name)))
+    settings.push('allow');
+  return settings.length > 0 ? `gets less of ${table}, by "${settings.join('" and "')}"` : undefined;
+}
+
+function tenantLoss(before: DestinationSettings, { tenant }: DestinationSettings): string | undefined {
+  if (tenant === undefined || tenant === before.tenant) return undefined;
+  if (before.tenant === undefined) return "no longer gets every tenant's rows";
   const kept = new Set(tenantsIn(tenant));
   const lost = tenantsIn(before.tenant).filter((each) => !kept.has(each));
-  return lost.length > 0 ? [`${name} no longer gets the rows of tenant ${lost.join(', ')}. ${remains}`] : [];
+  return lost.length > 0 ? `no longer gets the rows of tenant ${lost.join(', ')}` : undefined;
 }

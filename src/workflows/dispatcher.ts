@@ -185,7 +185,7 @@ export class Dispatcher {
   private async recordSettings(): Promise<void> {
     const { settings: share, revision } = this.scheduler;
     try {
-      await activities.recordSettings({ share });
+      await activities.recordSettings({ share, applied: this.scheduler.applied?.storedDestinations });
       this.scheduler.recorded = revision;
     } catch {
       this.recordFailedAt = this.scheduler.clock;

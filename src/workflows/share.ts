@@ -17,7 +17,7 @@ import type { CarriedState } from '../scheduler/state.ts';
 import { shareWorkflowId } from '../scheduler/workflow-ids.ts';
 import { requireSettings } from '../settings/parse.ts';
 import { expectsRecipients } from '../settings/recipients.ts';
-import { namedShare, type Share } from '../settings/share.ts';
+import { workflowShare, type Share } from '../settings/share.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { refuseOnError } from './failures.ts';
 import { handleMessages } from './handlers.ts';
@@ -50,7 +50,7 @@ export async function runShare(input: unknown, carried?: CarriedState): Promise<
 }
 
 function checked(input: unknown): Share {
-  const settings = requireSettings(namedShare, input);
+  const settings = requireSettings(workflowShare, input);
   const id = shareWorkflowId(settings.name);
   if (workflowInfo().workflowId === id) return settings;
   throw new LugeError(

@@ -122,8 +122,18 @@ test.each([
   ],
   [
     'too many destinations',
-    `${clean}    destinations:\n${lines(101, (n) => `      d${n}: { connection: out }`)}`,
+    `${clean}    destinations:\n${lines(5001, (n) => `      d${n}: { connection: out }`)}`,
+    'has 5001 entries, and the limit is 5000',
+  ],
+  [
+    'too many destinations for a share with no store',
+    `${clean.replace(/ +store: .*\n/, '')}    destinations:\n${lines(101, (n) => `      d${n}: { connection: out }`)}`,
     'has 101 entries, and the limit is 100',
+  ],
+  [
+    'a setting that only the client may give',
+    `${clean}    storedDestinations: ${'a'.repeat(32)}\n`,
+    'storedDestinations is not a setting',
   ],
   ['too long a name', clean.replace('countries', 'n'.repeat(129)), 'at most 128 characters'],
 ])('a file with %s is refused', async (_, text, message) => {

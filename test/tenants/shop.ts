@@ -1,3 +1,4 @@
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { duckdbFile } from '../support/duckdb.ts';
 import { project } from '../support/project.ts';
@@ -47,6 +48,15 @@ export async function shop(destinations, settings = {}, connections = {}) {
     ...luge,
     source,
     set: (destinations, changes?) => luge.write(config(destinations, changes)),
+    /** Puts someone else's files in a recipient's folder, so that it fails. Gives what takes them out. */
+    block(name) {
+      const root = join(luge.directory, 'inbox', name);
+      for (const table of Object.keys(tables)) {
+        mkdirSync(join(root, table, 'version=1'), { recursive: true });
+        writeFileSync(join(root, table, 'version=1', 'theirs.csv'), 'id');
+      }
+      return () => rmSync(root, { recursive: true });
+    },
     ids: async (name, table) =>
       (await luge.read(join('inbox', name), table)).map(({ id }) => id).sort((a, b) => a - b),
   };

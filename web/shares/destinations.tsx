@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
+import { describeRecipients } from '../../src/scheduler/describe-recipients.ts';
 import type { Health } from '../../src/scheduler/health.ts';
-import type { LaneState } from '../../src/scheduler/status.ts';
+import type { LaneState, Page, RecipientsStatus } from '../../src/scheduler/status.ts';
 import { Controls } from '../parts/controls.tsx';
 import { Card } from '../parts/layout.tsx';
-import { State } from '../parts/state.tsx';
+import { Dot, State } from '../parts/state.tsx';
 import { Time } from '../parts/time.tsx';
 
 interface DestinationRow {
@@ -19,16 +20,32 @@ interface Props {
   readonly share: string;
   readonly table?: string;
   readonly destinations: readonly DestinationRow[];
+  readonly recipients?: RecipientsStatus;
+  readonly page?: Page;
 }
 
-export function Destinations({ share, table, destinations }: Props): ReactNode {
+export function Destinations({ share, table, destinations, recipients, page }: Props): ReactNode {
+  const isCut = page !== undefined && destinations.length < page.total;
   return (
     <Card title="Destinations">
-      {destinations.length === 0 ? (
+      {recipients && (recipients.count > 0 || recipients.unlisted) && (
         <p className="none">
-          Deliveries go to the share's folder only. Add <code>destinations</code> in <code>luge.yaml</code> to
-          send them on.
+          <Dot state={{ state: 'idle', health: recipients.health }} /> {describeRecipients(recipients)}.{' '}
+          {isCut && (
+            <>
+              These are the first {destinations.length} destinations, those in trouble first.{' '}
+              <code>luge status {share} --search NAME</code> finds any other.
+            </>
+          )}
         </p>
+      )}
+      {destinations.length === 0 ? (
+        !recipients?.unlisted && (
+          <p className="none">
+            Deliveries go to the share's folder only. Add <code>destinations</code> in <code>luge.yaml</code>{' '}
+            to send them on.
+          </p>
+        )
       ) : (
         <table>
           <thead>

@@ -47,6 +47,8 @@ export function Overview({ summary, status: { name: share, tables } }: ShareView
       </Card>
       <Destinations
         share={share}
+        recipients={summary.recipients}
+        page={summary.page}
         destinations={summary.destinations.map((destination) => ({
           ...destination,
           behind: destination.tablesBehind > 0 ? formatCount(destination.tablesBehind, 'table') : undefined,

@@ -5,8 +5,9 @@ import { Fact } from '../parts/layout.tsx';
 import { Time } from '../parts/time.tsx';
 
 export function ShareFacts({ summary }: { summary: Summary }): ReactNode {
-  const { tables, freshAsOf, deliveredAt, nextTickAt, schedule, paused, destinations, copies } = summary;
-  const behind = destinations.filter(({ health }) => !health.upToDate).length;
+  const { tables, freshAsOf, deliveredAt, nextTickAt, schedule, paused, destinations, copies, page } =
+    summary;
+  const behind = page?.notUpToDate ?? destinations.filter(({ health }) => !health.upToDate).length;
   return (
     <dl className="facts">
       <Fact name="Tables">{tables.toLocaleString('en')}</Fact>
@@ -23,7 +24,8 @@ export function ShareFacts({ summary }: { summary: Summary }): ReactNode {
         )}
       </Fact>
       <Fact name="Destinations">
-        {destinations.length} {behind > 0 && <small>· {behind} behind</small>}
+        {(page?.total ?? destinations.length).toLocaleString('en')}{' '}
+        {behind > 0 && <small>· {behind.toLocaleString('en')} behind</small>}
       </Fact>
     </dl>
   );

@@ -3,6 +3,7 @@ import { methods } from '../../src/core/method.ts';
 import { formatCount } from '../../src/core/quantities.ts';
 import { hasPassed, outcomeOf } from '../../src/core/verification.ts';
 import { describeAudit } from '../../src/scheduler/describe-audit.ts';
+import { combinedHealth } from '../../src/scheduler/health.ts';
 import type { TableView } from '../../src/server/schemas/status.ts';
 import { histories, strategyFor } from '../../src/settings/merges.ts';
 import { sharePath } from '../api.ts';
@@ -21,7 +22,9 @@ import { TableHistory } from './table-history.tsx';
 
 export function TablePage({ share, table }: { share: string; table: string }): ReactNode {
   const view = useAnswer<TableView>(sharePath(share, table), { isLive: true });
-  const { status, progress } = view.answer ?? {};
+  const { status, progress, recipients } = view.answer ?? {};
+  // Most recipients are not listed, so the table's own state speaks for them too.
+  const health = combinedHealth([status, recipients].flatMap((part) => part?.health ?? []));
   return (
     <>
       <PageHeader
@@ -31,7 +34,7 @@ export function TablePage({ share, table }: { share: string; table: string }): R
         ]}
         title={table}
       >
-        {status && <State state={status} isBadge />}
+        {status && <State state={{ ...status, health }} isBadge />}
         {progress?.step && (
           <span className="muted clipped">
             {progress.step}
@@ -45,7 +48,13 @@ export function TablePage({ share, table }: { share: string; table: string }): R
           <>
             <TableFacts {...answer} />
             <Troubles share={share} troubles={answer.troubles} />
-            <Destinations share={share} table={table} destinations={answer.destinations} />
+            <Destinations
+              share={share}
+              table={table}
+              destinations={answer.destinations}
+              recipients={answer.recipients}
+              page={answer.page}
+            />
             <Recoveries {...answer} />
             <Verdicts {...answer} />
             <TableHistory share={share} table={table} entry={answer.status.entry} />

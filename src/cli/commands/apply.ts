@@ -2,6 +2,7 @@ import { acceptSources, type Acceptance } from '../../client/accept-sources.ts';
 import { Session } from '../../client/session.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { mapConcurrently } from '../../core/concurrency.ts';
+import { firstLines } from '../../core/first-lines.ts';
 import { formatCount } from '../../core/quantities.ts';
 import { withJob } from '../../engine/scratch.ts';
 import { applyShares, type ApplyOptions } from '../apply-shares.ts';
@@ -41,7 +42,9 @@ export async function apply(options: CommonOptions & ApplyOptions): Promise<void
     }
     print(
       ...sources.flatMap((each, index) => acceptanceLines(plans[index]?.share.name ?? '', each, options)),
-      ...previews.flatMap((preview, index) => previewLines(plans[index]?.share.name ?? '', preview)),
+      ...previews.flatMap((preview, index) =>
+        firstLines(previewLines(plans[index]?.share.name ?? '', preview)),
+      ),
       ...notInFile.map((name) =>
         warningLine(`${name} is running but is not in the file. "luge remove ${name}" ends it.`),
       ),
@@ -59,7 +62,7 @@ function acceptanceLines(
 ): string[] {
   const verb = dryRun ? 'would accept' : 'accepted';
   return [
-    ...accepted.map((copy) => visible(`${share}: ${verb} the source's new address for ${copy}`)),
-    ...problems.map((problem) => warningLine(`${share}: ${problem}`)),
+    ...firstLines(accepted.map((copy) => visible(`${share}: ${verb} the source's new address for ${copy}`))),
+    ...firstLines(problems.map((problem) => warningLine(`${share}: ${problem}`))),
   ];
 }

@@ -1,6 +1,7 @@
 import { Session } from '../../client/session.ts';
 import type { ShareClient } from '../../client/share-client.ts';
 import { loadConfig } from '../../config/load-config.ts';
+import { limits } from '../../core/limits.ts';
 import { describeScope, type Scope } from '../../scheduler/scope.ts';
 import { unlessInterrupted } from '../interruption.ts';
 import type { TargetOptions } from '../options.ts';
@@ -18,7 +19,10 @@ export function pause(target: string, options: TargetOptions): Promise<void> {
 export function resume(target: string, options: TargetOptions): Promise<void> {
   return control(target, options, 'answers', async (share, scope) => {
     await share.resume(scope);
-    const { tables, destinations } = await share.status();
+    const { tables, destinations } = await share.status(
+      { destination: scope.destination },
+      { only: 'paused', limit: limits.destinationsPerShare },
+    );
     const parts = [...tables, ...destinations].filter(
       ({ name }) => (scope.destination ?? scope.table ?? name) === name,
     );
@@ -30,7 +34,7 @@ export function resume(target: string, options: TargetOptions): Promise<void> {
 
 export function remove(name: string, options: TargetOptions): Promise<void> {
   return control(name, { ...options, isWholeShare: true }, 'work', async (share, _, session) => {
-    const { share: settings } = await share.settings();
+    const { share: settings } = await share.heldSettings();
     await share.remove();
     await requireSlotGone(session, settings);
     return 'has ended. Its data stays, and "luge apply" starts it again while it is in the file';

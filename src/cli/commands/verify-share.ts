@@ -48,7 +48,7 @@ async function withKeys(
   reader: SealedKeyReader,
   result: Result,
 ): Promise<Result> {
-  const { share } = await client.share(result.name).settings();
+  const { share } = await client.share(result.name).heldSettings();
   const tables = await mapConcurrently(result.tables, 8, async (table) => {
     if (!table.verification) return table;
     const details = await mapConcurrently(table.verification.details, 4, async (verdict): Promise<Detail> => {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Roster } from '../../recipients/roster.ts';
 import { requireRevision } from '../../scheduler/configure.ts';
 import { settingChanges } from '../../settings/changes.ts';
 import type { Share } from '../../settings/share.ts';
@@ -17,7 +18,7 @@ export const settingsRoutes = [
     input: z.strictObject({ refresh: z.stringbool().default(false).describe('Reads the source again') }),
     answer: catalog,
     async handle(backend, names, { refresh }) {
-      const { share } = await (await runningShare(backend, names.share)).settings();
+      const { share } = await (await runningShare(backend, names.share)).heldSettings();
       return backend.catalogs.describe(share, refresh);
     },
   }),
@@ -74,5 +75,7 @@ async function planEdit(
   );
   const isTarget = (connection: string): boolean =>
     connections.has(connection) && connections.canBe('target', connection);
-  return { share, preview: { changes, effects: effectsOf(running.share, share, changed, isTarget) } };
+  const whole = async (own: Share): Promise<Share> => (await Roster.read(connections, own)).share;
+  const effects = effectsOf(await whole(running.share), await whole(share), changed, isTarget);
+  return { share, preview: { changes, effects } };
 }

@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { mapConcurrently } from '../../core/concurrency.ts';
+import { listShares } from '../../client/list-shares.ts';
+import { listing } from '../../client/listing.ts';
 import { LugeError, toFailure } from '../../core/errors.ts';
 import { describeScope, type Scope } from '../../scheduler/scope.ts';
 import type { ShareStatus } from '../../scheduler/status.ts';
 import type { Action } from '../../workflows/messages.ts';
 import { route, runningShare } from '../route.ts';
-import { shareList, shareView, system } from '../schemas/status.ts';
+import { shareList, shareView, system, type ShareList } from '../schemas/status.ts';
 import { summarize } from '../summary.ts';
 
 const actions: Readonly<Record<Action, string>> = {
@@ -36,27 +37,32 @@ export const shareRoutes = [
     method: 'GET',
     path: '/shares',
     summary: 'Each running share, with its health, freshness and next run',
+    input: listing,
     answer: shareList,
-    handle: async ({ client, expected }) => ({
-      shares: await mapConcurrently(await client.running(expected), 8, (name) =>
-        client
-          .share(name)
-          .status()
-          .then(
-            (status) => ({ name, summary: summarize(status) }),
-            (error: unknown) => ({ name, failure: toFailure(error) }),
-          ),
+    handle: async ({ client, expected }, _, wanted) =>
+      listShares<ShareList['shares'][number]>(
+        await client.running(expected),
+        wanted,
+        (name) =>
+          client
+            .share(name)
+            .status()
+            .then(
+              (status) => ({ name, summary: summarize(status) }),
+              (error: unknown) => ({ name, failure: toFailure(error) }),
+            ),
+        ({ summary }) => summary?.copies,
       ),
-    }),
   }),
   route({
     id: 'getShare',
     method: 'GET',
     path: '/shares/:share',
-    summary: 'The state of every table and destination of a share',
+    summary: 'The state of every table of a share, and of a page of its destinations',
+    input: listing,
     answer: shareView,
-    async handle(backend, { share }) {
-      const status = await (await runningShare(backend, share)).status();
+    async handle(backend, { share }, wanted) {
+      const status = await (await runningShare(backend, share)).status({}, wanted);
       return { summary: summarize(status), status };
     },
   }),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { listing } from '../../client/listing.ts';
 import type { ShareClient } from '../../client/share-client.ts';
 import { LugeError } from '../../core/errors.ts';
 import { openTableFolder } from '../../log/table-folder.ts';
@@ -17,10 +18,14 @@ export const tableRoutes = [
     method: 'GET',
     path: '/shares/:share/tables/:table',
     summary: "A table's settings and state, and how each of its destinations stands",
+    input: listing,
     answer: tableView,
-    async handle(backend, { share: name, table }) {
+    async handle(backend, { share: name, table }, wanted) {
       const client = await runningShare(backend, name);
-      const [share, narrowed] = await Promise.all([settingsWith(client, table), client.status({ table })]);
+      const [share, narrowed] = await Promise.all([
+        settingsWith(client, table),
+        client.status({ table }, wanted),
+      ]);
       const [status] = narrowed.tables;
       if (!status) throw notShared(name, table);
       const lanes = status.state === 'running' ? await client.progress({ table }, narrowed) : [];
@@ -29,6 +34,8 @@ export const tableRoutes = [
         status,
         progress: lanes.find((lane) => lane.destination === undefined),
         destinations: narrowed.destinations.flatMap(tableInDestination),
+        recipients: narrowed.recipients,
+        page: narrowed.page,
         troubles: troublesOf({ ...narrowed, refusal: undefined }),
       };
     },
@@ -50,7 +57,7 @@ export const tableRoutes = [
 ];
 
 async function settingsWith(client: ShareClient, table: string): Promise<Share> {
-  const { share } = await client.settings();
+  const { share } = await client.heldSettings();
   if (Object.hasOwn(share.tables, table)) return share;
   throw notShared(share.name, table);
 }

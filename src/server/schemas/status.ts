@@ -86,6 +86,10 @@ const tableStatus = lane.extend({
   lastDelivery: delivered.optional(),
   verification: verification.optional().describe('The last one, with earlier faults where it did not look'),
   late: z.boolean().optional().describe('A copy has not been current for longer than "freshness"'),
+  folder: z
+    .object({ health, unweighedSince: time.optional() })
+    .optional()
+    .describe('What recipients follow, in a share that has any'),
 });
 
 const destinationTable = lane.extend({
@@ -114,6 +118,26 @@ const destination = z.object({
   checkedAt: time.optional(),
 });
 
+const recipients = z
+  .object({
+    health,
+    count: z.int(),
+    reasons: z.partialRecord(z.enum(reasonNames), z.int()).describe('How many of them each reason holds for'),
+    failures: listOf(z.object({ table: z.string().optional(), failure })).describe('What holds them all up'),
+    awaitingParents: listOf(z.string()).describe('Tables that tenants get once their parents have synced'),
+    pauses: listOf(z.object({ table: z.string().optional(), destination: z.string().optional() })),
+    unlisted: failure.optional().describe('Why none of them is listed'),
+  })
+  .optional()
+  .describe("All the share's recipients together, if it has any");
+
+const next = z.string().optional().describe('The cursor of the next page');
+
+const page = z
+  .object({ total: z.int().describe('How many match, on all pages'), notUpToDate: z.int(), next })
+  .optional()
+  .describe('Where "destinations" is one page of them');
+
 const shareStatus = z.object({
   name: z.string(),
   health,
@@ -133,6 +157,8 @@ const shareStatus = z.object({
     .describe("What the source keeps for the share's replication slot"),
   tables: listOf(tableStatus),
   destinations: listOf(destination.extend({ tables: listOf(destinationTable) })),
+  recipients,
+  page,
 }) satisfies z.ZodType<ShareStatus>;
 
 const trouble = z.object({
@@ -145,15 +171,17 @@ const trouble = z.object({
   workflowId: z.string(),
 });
 
-const summary = shareStatus.pick({ paused: true, schedule: true, nextTickAt: true }).extend({
-  health: z.enum(['healthy', 'syncing', 'waiting', 'warning', 'failing', 'paused']),
-  copies: health.describe('The health of all its copies, summed up'),
-  tables: z.int(),
-  freshAsOf: time.optional().describe('Every copy was current at this time or later'),
-  deliveredAt: time.optional(),
-  destinations: listOf(destination.extend({ behindSince: time.optional() })),
-  troubles: listOf(trouble),
-});
+const summary = shareStatus
+  .pick({ paused: true, schedule: true, nextTickAt: true, recipients: true, page: true })
+  .extend({
+    health: z.enum(['healthy', 'syncing', 'waiting', 'warning', 'failing', 'paused']),
+    copies: health.describe('The health of all its copies, summed up'),
+    tables: z.int(),
+    freshAsOf: time.optional().describe('Every copy was current at this time or later'),
+    deliveredAt: time.optional(),
+    destinations: listOf(destination.extend({ behindSince: time.optional() })),
+    troubles: listOf(trouble),
+  });
 
 export const system = z.object({
   hasWorker: z.boolean(),
@@ -162,6 +190,7 @@ export const system = z.object({
 
 export const shareList = z.object({
   shares: listOf(z.object({ name: z.string(), summary: summary.optional(), failure: failure.optional() })),
+  next,
 });
 
 export const shareView = z.object({ summary, status: shareStatus });
@@ -173,6 +202,8 @@ export const tableView = z.object({
     .object({ step: z.string().optional(), rows: z.int().optional(), retrying: z.string().optional() })
     .optional(),
   destinations: listOf(destinationTable.extend({ checkedAt: time.optional() })),
+  recipients,
+  page,
   troubles: listOf(trouble),
 });
 

@@ -1,0 +1,40 @@
+// What an edit of a share means for the destinations that were added while it ran, which no file lists.
+import type { Connections } from '../connectors/connections.ts';
+import { LugeError } from '../core/errors.ts';
+import { firstNames } from '../core/names.ts';
+import { addedDestinations } from '../recipients/added/added-destinations.ts';
+import type { Share } from '../settings/share.ts';
+import { tenancyRefusal } from '../settings/tenant-problems.ts';
+
+/** The share with the destinations that were added to it, as they were written. */
+export async function withAdded(connections: Connections, share: Share): Promise<Share> {
+  if (share.store === undefined) return share;
+  const { destinations } = await (await addedDestinations(connections, share)).read();
+  const added = Object.entries(destinations).map(([name, { settings }]) => [name, settings] as const);
+  return { ...share, destinations: { ...Object.fromEntries(added), ...share.destinations } };
+}
+
+/** Refuses settings under which it would be open whose rows an added destination gets. */
+export function requireTenancyFits(share: Share): void {
+  const names = Object.keys(share.destinations).filter((name) =>
+    tenancyRefusal(share.destinations[name]!, share),
+  );
+  if (names.length === 0) return;
+  const [verb, fault, remedy] =
+    share.tenantColumn === undefined
+      ? [
+          'do without',
+          'a "tenant", which nothing would enforce',
+          'Remove them with "luge destination remove" first.',
+        ]
+      : [
+          'have',
+          'neither "tenant" nor "allTenants"',
+          'Give each "allTenants" with "luge destination update", or remove it and add it again afterwards with its tenant.',
+        ];
+  throw new LugeError(
+    'config-invalid',
+    `Share "${share.name}" cannot ${verb} "tenantColumn" while destinations that were added to it have ${fault}: ${firstNames(names)}.`,
+    remedy,
+  );
+}
