@@ -68,7 +68,17 @@ export class ShareClient {
   /** Beyond the bare query, it knows of the activities that Temporal is retrying, and lists a page of recipients. */
   async status(scope: Scope = {}, options: Listing = {}): Promise<ShareStatus> {
     const wanted = requireSettings(listing, options);
-    const status = await this.statusWithRetries(scope);
+    return this.withRecipients(await this.statusWithRetries(scope), scope, wanted);
+  }
+
+  /** The status with recipients only summed up, and every other destination listed. */
+  async overview(): Promise<ShareStatus> {
+    const status = await this.statusWithRetries({});
+    const whole = await this.withRecipients(status, {}, { limit: 0 });
+    return { ...whole, destinations: status.destinations, page: undefined };
+  }
+
+  private async withRecipients(status: ShareStatus, scope: Scope, wanted: Listing): Promise<ShareStatus> {
     if (!status.recipients) return statusPage(status, wanted);
     const standings = await (await this.recipients()).standings(status, scope);
     return statusWithRecipients(status, status.recipients, standings, wanted);

@@ -9,12 +9,16 @@ import { destinationRoot } from '../settings/shared-table.ts';
 
 const destinationKeys = { store: ['prefix', 'format', 'writeOnly'], target: ['schema'] } as const;
 
+/** Each compares a name with every connection, and only the first few problems are shown. */
+const mostSuggestions = 20;
+
 /** Where a share names a connection that is missing, or cannot do what is asked of it. Paths start at the share. */
 export function connectionProblems(
   share: Share,
   connections: Readonly<Record<string, ConnectionSettings>>,
 ): Problem[] {
   const known = new Map(Object.entries(connections));
+  let suggestions = 0;
   const canBe = (name: string, role: keyof Roles): boolean =>
     connectors[known.get(name)?.type ?? '']?.open[role] !== undefined;
 
@@ -22,7 +26,7 @@ export function connectionProblems(
     if (roles.some((role) => canBe(name, role))) return [];
     if (known.has(name))
       return [{ path, message: `is "${name}", of type ${known.get(name)?.type}; ${otherwise}` }];
-    const close = nearest(name, [...known.keys()]);
+    const close = suggestions++ < mostSuggestions ? nearest(name, [...known.keys()]) : undefined;
     return [
       {
         path,

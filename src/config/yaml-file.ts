@@ -8,6 +8,9 @@ import { readText } from '../system/read-text.ts';
 import { respelledTenant } from './tenant-numbers.ts';
 import { excessiveAlias, repeatedKey, strangeSpace, type YamlProblem } from './yaml-problems.ts';
 
+/** Finding a line takes a walk through each map on its path. */
+const mostLocated = 500;
+
 /** A parsed YAML file that can say on which line a setting stands. */
 export class YamlFile {
   private constructor(
@@ -84,7 +87,7 @@ export class YamlFile {
   }
 
   refuse(problems: readonly Problem[]): never {
-    const located = problems.map((problem) => ({
+    const located = problems.slice(0, mostLocated).map((problem) => ({
       line: this.lineOf(problem.path),
       text: describeProblem(problem),
     }));

@@ -27,7 +27,7 @@ export function parseSettings<Schema extends z.ZodType>(
 ): Parsed<z.output<Schema>> {
   const result = schema.safeParse(input, { error: wording, reportInput: true });
   if (result.success) return { value: result.data };
-  const corrected = result.error.issues.reduce(correctCase, input);
+  const corrected = correctCase(input, result.error.issues);
   return corrected === input
     ? { problems: result.error.issues.map(toProblem) }
     : parseSettings(schema, corrected);
@@ -88,15 +88,31 @@ function withoutValue(key: string): string {
   return key.replace(/(?<=[:=]).+/s, '…');
 }
 
-function correctCase(input: unknown, issue: z.core.$ZodIssue): unknown {
-  if (issue.code !== 'invalid_value' || typeof issue.input !== 'string') return input;
-  const written = issue.input.toLowerCase();
-  const meant = issue.values.find((value) => typeof value === 'string' && value.toLowerCase() === written);
-  return meant === undefined ? input : replaced(input, issue.path, meant);
+/** The input itself, if no choice in it is in another letter case. */
+function correctCase(input: unknown, issues: readonly z.core.$ZodIssue[]): unknown {
+  const corrections = issues.flatMap((issue) => {
+    if (issue.code !== 'invalid_value' || typeof issue.input !== 'string') return [];
+    const written = issue.input.toLowerCase();
+    const meant = issue.values.find((value) => typeof value === 'string' && value.toLowerCase() === written);
+    return meant === undefined ? [] : { path: issue.path, meant };
+  });
+  const copies = new Set<unknown>();
+  return corrections.reduce((value, { path, meant }) => replaced(value, path, meant, copies), input);
 }
 
-function replaced(value: unknown, [key, ...rest]: readonly PropertyKey[], replacement: unknown): unknown {
+/** Each object is copied only once, however many of its thousands of entries change. */
+function replaced(
+  value: unknown,
+  [key, ...rest]: readonly PropertyKey[],
+  replacement: unknown,
+  copies: Set<unknown>,
+): unknown {
   if (key === undefined) return replacement;
-  const child = replaced((value as Record<PropertyKey, unknown>)[key], rest, replacement);
-  return Array.isArray(value) ? value.with(Number(key), child) : { ...(value as object), [key]: child };
+  const original = value as Record<PropertyKey, unknown>;
+  const copy = (
+    copies.has(value) ? value : Array.isArray(value) ? value.slice() : { ...original }
+  ) as typeof original;
+  copies.add(copy);
+  copy[key] = replaced(original[key], rest, replacement, copies);
+  return copy;
 }

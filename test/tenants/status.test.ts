@@ -21,7 +21,8 @@ test('a failing, a paused and a diverted recipient show in reports, the status a
     { mart: mart.connection },
   );
   const mend = app.block('broken');
-  const [, url] = await app.start('up', '--port', '0').printed(/Console +(\S+)[^]*Luge is running/);
+  const up = app.start('up', '--port', '0');
+  const [, url] = await up.printed(/Console +(\S+)[^]*Luge is running/);
   const get = async (path): Promise<any> => (await fetch(`${url}/api/shares${path}`)).json();
   const share = (await app.client()).share('app');
 
@@ -66,6 +67,16 @@ test('a failing, a paused and a diverted recipient show in reports, the status a
   });
   expect((await get('?only=failed')).shares).toHaveLength(1);
   expect((await get('?only=late')).shares).toEqual([]);
+
+  const [, monitor] = await up.printed(/"metrics":"([^"]+)"/);
+  const metrics = async (query = '') => (await fetch(`${monitor}/metrics${query}`)).text();
+  const series = (text) =>
+    [...text.matchAll(/^luge_destination_up_to_date{.*destination="(.*)"}/gm)].map(([, name]) => name);
+  expect(await metrics()).toContain('luge_recipients_trouble{share="app",reason="failed"} 1');
+  expect(series(await metrics())).toEqual(['analytics']);
+  expect(series(await metrics('?share=app&only=not-up-to-date&limit=2'))).toEqual(['broken', 'loaded']);
+  expect(series(await metrics('?share=app&destination=well'))).toEqual(['well']);
+  expect((await fetch(`${monitor}/metrics?limit=2`)).status).toBe(400);
 
   mend();
   await app.luge('resume', 'app', '-d', 'resting');

@@ -1,16 +1,11 @@
 // Prometheus's text format, version 0.0.4.
 import { counters, type Labels, type Sample } from '../../activities/counters.ts';
 import { hasPassed } from '../../core/verification.ts';
-import type { Health } from '../../scheduler/health.ts';
-import type { DestinationStatus, ShareStatus, TableStatus } from '../../scheduler/status.ts';
+import { reasonNames, type Health } from '../../scheduler/health.ts';
+import type { DestinationStatus, TableStatus } from '../../scheduler/status.ts';
+import type { ShareAnswer } from './status-cache.ts';
 
 export const contentType = 'text/plain; version=0.0.4; charset=utf-8';
-
-/** A running share, and its status if it gave one. */
-export interface ShareAnswer {
-  readonly name: string;
-  readonly status?: ShareStatus;
-}
 
 /** A gauge has no sample where its value is undefined. */
 type Gauges<Subject> = Record<
@@ -21,7 +16,12 @@ type Gauges<Subject> = Record<
 const unanswered = { health: { upToDate: false, reasons: [] } };
 
 const shareGauges: Gauges<ShareAnswer> = {
-  share_up: ['1 if the share answered.', ({ status }) => status !== undefined],
+  share_up: ['1 if the share answered, and lately.', ({ status }) => status !== undefined],
+  share_status_age_seconds: [
+    'Since the share was last asked: the age of all its gauges.',
+    ({ askedAt }, now) => askedAt && (now - askedAt) / 1000,
+  ],
+  recipients: ['How many recipients the share has.', ({ status }) => status?.recipients?.count],
   share_paused: ['1 while the share is paused.', ({ status }) => status?.paused],
   share_wal_held_bytes: [
     "The WAL that the source keeps for the share's replication slot, when it was last looked at.",
@@ -70,23 +70,6 @@ const destinationGauges: Gauges<DestinationStatus> = {
 };
 
 export function metricsText(shares: readonly ShareAnswer[], now: number): string {
-  const gauges = <Subject>(
-    table: Gauges<Subject>,
-    subjects: readonly (readonly [Labels, Subject])[],
-  ): string[] =>
-    Object.entries(table).flatMap(([name, [help, valueOf]]) => {
-      const samples = subjects.flatMap(([labels, subject]): Sample[] => {
-        const value = valueOf(subject, now);
-        return value === undefined ? [] : [[labels, Number(value)]];
-      });
-      return family(name, 'gauge', help, samples);
-    });
-  const tables = shares.flatMap(({ name: share, status }) =>
-    (status?.tables ?? []).map((table) => [{ share, table: table.name }, table] as const),
-  );
-  const destinations = shares.flatMap(({ name: share, status }) =>
-    (status?.destinations ?? []).map((each) => [{ share, destination: each.name }, each] as const),
-  );
   return [
     ...family('deliveries_total', 'counter', "Deliveries to shares' folders.", counters.deliveries.samples),
     ...family('delivered_rows_total', 'counter', 'Rows in those deliveries.', counters.rows.samples),
@@ -104,6 +87,46 @@ export function metricsText(shares: readonly ShareAnswer[], now: number): string
       counters.destinationRows.samples,
     ),
     ...family('errors_total', 'counter', 'Failed attempts, retried or not.', counters.errors.samples),
+    ...gaugeLines(shares, now),
+    '',
+  ].join('\n');
+}
+
+/** One share's gauges, without the worker's counters. */
+export function shareMetricsText(share: ShareAnswer, now: number): string {
+  const { total, next } = share.status?.page ?? {};
+  const matching: Sample[] = total === undefined ? [] : [[{ share: share.name }, total]];
+  return [
+    ...gaugeLines([share], now),
+    ...family('destinations_matching', 'gauge', 'Destinations that match, on all pages.', matching),
+    ...(next === undefined ? [] : [`# The next page: cursor=${encodeURIComponent(next)}`]),
+    '',
+  ].join('\n');
+}
+
+function gaugeLines(shares: readonly ShareAnswer[], now: number): string[] {
+  const gauges = <Subject>(
+    table: Gauges<Subject>,
+    subjects: readonly (readonly [Labels, Subject])[],
+  ): string[] =>
+    Object.entries(table).flatMap(([name, [help, valueOf]]) => {
+      const samples = subjects.flatMap(([labels, subject]): Sample[] => {
+        const value = valueOf(subject, now);
+        return value === undefined ? [] : [[labels, Number(value)]];
+      });
+      return family(name, 'gauge', help, samples);
+    });
+  const tables = shares.flatMap(({ name: share, status }) =>
+    (status?.tables ?? []).map((table) => [{ share, table: table.name }, table] as const),
+  );
+  const destinations = shares.flatMap(({ name: share, status }) =>
+    (status?.destinations ?? []).map((each) => [{ share, destination: each.name }, each] as const),
+  );
+  const recipientReasons = shares.flatMap(({ name: share, status }) => {
+    const counts = status?.recipients?.reasons;
+    return counts ? reasonNames.map((reason): Sample => [{ share, reason }, counts[reason] ?? 0]) : [];
+  });
+  return [
     ...gauges(
       shareGauges,
       shares.map((share) => [{ share: share.name }, share]),
@@ -116,8 +139,8 @@ export function metricsText(shares: readonly ShareAnswer[], now: number): string
     ),
     ...healthFamilies('table', tables),
     ...healthFamilies('destination', destinations),
-    '',
-  ].join('\n');
+    ...family('recipients_trouble', 'gauge', 'How many recipients each reason holds for.', recipientReasons),
+  ];
 }
 
 function healthFamilies(

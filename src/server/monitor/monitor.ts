@@ -1,18 +1,14 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { LugeClient } from '../../client/luge-client.ts';
 import type { Session } from '../../client/session.ts';
-import { mapConcurrently } from '../../core/concurrency.ts';
-import { LugeError, messageOf } from '../../core/errors.ts';
-import { contentType, metricsText } from './metrics.ts';
+import { errorCodes, LugeError, messageOf, toFailure } from '../../core/errors.ts';
+import { contentType } from './metrics.ts';
+import { Scrapes, timeoutMs } from './scrapes.ts';
 
 type Reply = readonly [status: number, type: string, body: string];
 
 const usual = { host: '127.0.0.1', port: 9464 };
-
-/** Within Prometheus's own ten seconds. */
-const timeoutMs = 4000;
 
 /**
  * Serves a worker's `/metrics` and `/health` until the process ends, and gives the URL. Without an address it takes
@@ -24,13 +20,15 @@ export async function startMonitor(
   address?: string,
 ): Promise<string | undefined> {
   if (address === 'off') return undefined;
-  const pages = new Map<string, (session: Session) => Promise<Reply>>([
-    ['/metrics', metrics],
+  const scrapes = new Scrapes(session);
+  const pages = new Map<string, (query: URLSearchParams) => Promise<Reply>>([
+    ['/metrics', (query) => metrics(scrapes, query)],
     ['/health', () => health(session, isStuck())],
   ]);
   const server = createServer((request, response) => {
-    const page = pages.get(request.url?.split('?')[0] ?? '') ?? notFound;
-    void page(session).then(([status, type, body]) =>
+    const [path = '', ...query] = (request.url ?? '').split('?');
+    const page = pages.get(path) ?? notFound;
+    void page(new URLSearchParams(query.join('?'))).then(([status, type, body]) =>
       response.writeHead(status, { 'content-type': type }).end(body),
     );
   });
@@ -41,21 +39,18 @@ export async function startMonitor(
   return `http://${family === 'IPv6' ? `[${host}]` : host}:${port}`;
 }
 
-/** The worker's own counters are given even while Temporal is away. */
-async function metrics({ temporal, config, connections }: Session): Promise<Reply> {
-  const client = new LugeClient(temporal, connections, timeoutMs);
-  const expected = config.shares.map(({ name }) => name);
-  const names = await temporal.client
-    .withDeadline(Date.now() + timeoutMs, () => client.running(expected))
-    .catch(() => expected);
-  const shares = await mapConcurrently(names, 32, async (name) => ({
-    name,
-    status: await client
-      .share(name)
-      .status()
-      .catch(() => undefined),
-  }));
-  return [200, contentType, metricsText(shares, Date.now())];
+async function metrics(scrapes: Scrapes, query: URLSearchParams): Promise<Reply> {
+  try {
+    return [200, contentType, await scrapes.answer(query)];
+  } catch (error) {
+    const { code, message, hint } = toFailure(error);
+    return [
+      errorCodes[code].exitCode === 2 ? 400 : 503,
+      'text/plain',
+      `${message} ${hint}
+`,
+    ];
+  }
 }
 
 /** A failing share is no reason to restart a worker, so only what keeps the worker itself from working counts. */

@@ -75,7 +75,9 @@ async function planEdit(
   );
   const isTarget = (connection: string): boolean =>
     connections.has(connection) && connections.canBe('target', connection);
-  const whole = async (own: Share): Promise<Share> => (await Roster.read(connections, own)).share;
+  // A store that is down must not keep a share from being edited.
+  const whole = async (own: Share): Promise<Share> =>
+    (await Roster.read(connections, own).catch(() => undefined))?.share ?? own;
   const effects = effectsOf(await whole(running.share), await whole(share), changed, isTarget);
   return { share, preview: { changes, effects } };
 }
