@@ -12,7 +12,7 @@ import { postgresToParquet } from './jobs/postgres-to-parquet.ts';
 import { postgresToS3 } from './jobs/postgres-to-s3.ts';
 import { postgresToText } from './jobs/postgres-to-text.ts';
 import { read } from './jobs/read.ts';
-import { recipients } from './jobs/recipients.ts';
+import { fewToRecipients, recipients } from './jobs/recipients.ts';
 import { shred } from './jobs/shred.ts';
 import { smallSync } from './jobs/small-sync.ts';
 import { snowflakeToParquet } from './jobs/snowflake-to-parquet.ts';
@@ -64,6 +64,7 @@ export const jobs: Readonly<Record<string, Job>> = {
   'lake-many': manyInLake,
   shred,
   recipients,
+  'recipients-few': fewToRecipients,
   'tenants-first': firstToTenants,
   'tenants-few': fewOfTenants,
   'tenants-idle': idleTenants,

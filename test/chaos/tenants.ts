@@ -100,7 +100,7 @@ export async function churnTenantsUntil(
     for (const recipient of present) {
       for (const table of Object.keys(tables)) {
         const theirs = await source.query(
-          `SELECT t.note FROM ${table} t JOIN deals USING (id) WHERE tenant = ${recipient.tenant}`,
+          `SELECT t.note FROM ${table} t JOIN deals USING (id) WHERE deals.tenant = ${recipient.tenant}`,
         );
         const notes = (rows) => rows.map(({ note }) => note).sort();
         expect([recipient.name, table, notes((await notesOf(recipient, table)).now)]).toEqual([
