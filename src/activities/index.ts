@@ -1,4 +1,4 @@
-import type { Connections } from '../connectors/connections.ts';
+import type { LiveConfig } from '../config/live-config.ts';
 import { awaitAnyEnd } from './await-any-end.ts';
 import { recallClocks, recordClocks } from './deadline-clocks.ts';
 import { deliver, publish } from './deliver.ts';
@@ -46,15 +46,10 @@ export type Activities = {
     : never;
 };
 
-export function createActivities(connections: Connections): Activities {
+export function createActivities(live: LiveConfig): Activities {
   const wrapped = Object.entries(activities).map(([name, activity]) => [
     name,
-    wrap(activity as Activity<unknown, unknown>, connections),
+    wrap(activity as Activity<unknown, unknown>, live),
   ]);
   return Object.fromEntries(wrapped) as Activities;
 }
-
-/** Only long-running workers take this activity, so a workflow waits for one by calling it. */
-export const scheduleActivities = { awaitWorker: (): Promise<void> => Promise.resolve() };
-
-export type ScheduleActivities = typeof scheduleActivities;

@@ -1,6 +1,7 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
+import type { LiveConfig } from '../config/live-config.ts';
 import type { Connections } from '../connectors/connections.ts';
-import { errorCodes, LugeError, toFailure } from '../core/errors.ts';
+import { errorCodes, isLugeError, LugeError, toFailure } from '../core/errors.ts';
 import type { Job, Progress } from '../core/job.ts';
 import { withJob } from '../engine/scratch.ts';
 import { shareOfWorkflow } from '../scheduler/workflow-ids.ts';
@@ -23,12 +24,19 @@ export interface Heartbeat extends Partial<Progress> {
 
 const heartbeatEvery = 1000;
 
+const rotated = new LugeError(
+  'unavailable',
+  'A login was refused just as the connections changed.',
+  'It is tried again with the new ones.',
+);
+
 /** Gives an activity its job: scratch space, heartbeats with progress, cancellation, and errors fit for a history. */
 export function wrap<Input, Output>(
   activity: Activity<Input, Output>,
-  connections: Connections,
+  live: LiveConfig,
 ): (input: Input) => Promise<Output> {
   return async (input) => {
+    const { connections, release } = await live.borrow();
     const context = Context.current();
     const startedAt = Date.now();
     let progress: Progress | undefined;
@@ -47,9 +55,12 @@ export function wrap<Input, Output>(
       if (context.cancellationDetails?.cancelRequested) throw new CancelledFailure('The work was stopped.');
       // Temporal shows the last heartbeat beside the failure, which may have come before the first was due.
       beat();
-      throw temporalFailure(stop.signal.aborted ? stop.signal.reason : error, connections);
+      if (stop.signal.aborted) throw temporalFailure(stop.signal.reason, connections);
+      const isRotated = isLugeError(error, 'login-failed') && (await live.hasReplaced(connections));
+      throw temporalFailure(isRotated ? rotated : error, connections);
     } finally {
       clearInterval(pulse);
+      release();
     }
   };
 }

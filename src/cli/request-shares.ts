@@ -31,8 +31,10 @@ export interface Result extends Report {
 /** Where there are recipients, thousands of which may each fail in their own words. */
 const mostFailures = 20;
 
-const outdated =
-  'The running worker started with other connections than the file has, and goes on using its own. Restart it.';
+const otherConnections =
+  'The running worker has other connections than this command. It goes by its own file, and by the environment that it started with: make those the same, and restart it for a new variable.';
+const oldVariables =
+  'The running worker has the environment that it started with. Restart it if a variable has changed since; a ${file:PATH} needs no restart.';
 const stillWanted =
   'Interrupted. The share still has the request, and goes on with it whenever a worker runs. "luge pause" holds it.\n';
 
@@ -57,7 +59,7 @@ export async function requestOfShares(
     const names = isElsewhere ? [wanted] : shares.map(({ name }) => name);
 
     await session.needWorker('work');
-    if (await session.workersAreOutdated()) process.stderr.write(`${warningLine(outdated)}\n`);
+    if (await session.workersDiffer()) process.stderr.write(`${warningLine(otherConnections)}\n`);
     await applyShares(session, shares, options);
     const results = await withProgress(
       Promise.all(names.map((name) => request(session, order, name, scope))),
@@ -69,6 +71,8 @@ export async function requestOfShares(
       },
     ).finally(() => interruption.aborted && process.stderr.write(stillWanted));
     await show(results, session);
+    if (!session.isStandingIn && failuresOf(results).some(({ failure }) => failure.code === 'login-failed'))
+      process.stderr.write(`${warningLine(oldVariables)}\n`);
     for (const [index, share] of shares.entries())
       if (scope.destination !== undefined || !hasTrackedWork(share, results[index]!))
         await guardSlot(session, share);
@@ -118,11 +122,15 @@ async function request(
   }
 }
 
-/** Prints the failures, and gives the exit code for them. */
-export function showFailures(results: readonly Result[]): number {
-  const failures = results.flatMap(({ name, failure, ...report }) =>
+function failuresOf(results: readonly Result[]): ReturnType<typeof failuresIn> {
+  return results.flatMap(({ name, failure, ...report }) =>
     failure ? [{ subject: '', failure }] : failuresIn(name, report),
   );
+}
+
+/** Prints the failures, and gives the exit code for them. */
+export function showFailures(results: readonly Result[]): number {
+  const failures = failuresOf(results);
   const groups = groupFailures(failures);
   const shown = results.some(({ recipients }) => recipients) ? groups.slice(0, mostFailures) : groups;
   for (const { subject, failure } of shown) printFailure(failure, subject);

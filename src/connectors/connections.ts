@@ -153,7 +153,7 @@ export class Connections {
       throw new LugeError(
         'config-invalid',
         `The worker has no connection "${name}".`,
-        'Add it under "connections" in the config file, and restart the worker.',
+        'Add it under "connections" in the worker\'s config file.',
       );
     }
     return { connector, settings };

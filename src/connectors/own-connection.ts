@@ -4,6 +4,7 @@ import { isObject } from '../core/is-object.ts';
 import { parseSettings, refuseSettings, under, type Problem } from '../settings/parse.ts';
 import type { AddressGuard } from '../system/address-guard.ts';
 import type { ConnectionSettings, Connector, Host, OwnRules, Roles } from './connector.ts';
+import { placeholders } from '../core/placeholders.ts';
 import { connectors } from './registry.ts';
 
 export const ownTypes = Object.keys(connectors).filter((type) => connectors[type]!.own);
@@ -88,7 +89,7 @@ function closedSettings(
         path: [key],
         message: `is not for a recipient's own connection, which takes ${allowed.join(', ')}`,
       };
-    return typeof value === 'string' && /\$\{\w+(:-[^}]*)?\}/.test(value)
+    return typeof value === 'string' && placeholders.test(value)
       ? { path: [key], message: 'holds a ${…}, which only the config file fills in; give the value itself' }
       : [];
   });

@@ -1,6 +1,7 @@
 /** Sizes past which Luge refuses at once. docs/configuration.md lists them. */
 export const limits = {
   configBytes: 4_000_000,
+  secretBytes: 1_000_000,
   yamlAliases: 20_000,
   /** As JSON, with the defaults. A workflow may have to carry two copies, beside its state. */
   shareBytes: 350_000,

@@ -1,4 +1,5 @@
-import type { FastifyInstance } from 'fastify';
+import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
+import type { LiveConfig, Loan } from '../config/live-config.ts';
 import { toFailure, type ErrorCode, type Failure } from '../core/errors.ts';
 import type { Backend, PathParams } from './route.ts';
 import { destinationRoutes } from './routes/destinations.ts';
@@ -21,24 +22,38 @@ const statuses: Partial<Record<ErrorCode, number>> = {
   unavailable: 503,
 };
 
-export function addApi(api: FastifyInstance, backend: Backend): void {
+export function addApi(api: FastifyInstance, live: LiveConfig, backendFor: (loan: Loan) => Backend): void {
   for (const route of routes) {
     api.route<{ Params: PathParams }>({
       method: route.method,
       url: route.path,
-      handler: ({ params, query, body }) =>
-        route.handle(backend, params, route.method === 'GET' ? query : body),
+      handler: ({ params, query, body }, reply) =>
+        live.use(async (loan) => {
+          try {
+            return await route.handle(backendFor(loan), params, route.method === 'GET' ? query : body);
+          } catch (error) {
+            return refusal(reply, error, loan.connections);
+          }
+        }),
     });
   }
+  api.setErrorHandler((error, _, reply) => refusal(reply, error, live));
+}
 
-  api.setErrorHandler((error: Error & { statusCode?: number }, _, reply) => {
-    const isUnreadable = 'code' in error && String(error.code).startsWith('FST_');
-    const { code, message, hint }: Failure = isUnreadable
-      ? { code: 'usage', message: error.message, hint: 'Send JSON, as /api/openapi.json describes.' }
-      : toFailure(error);
-    const redact = (text: string): string => backend.connections.redact(text);
-    return reply
-      .code((isUnreadable ? error.statusCode : statuses[code]) ?? 502)
-      .send({ error: { code, message: redact(message), hint: redact(hint) } });
-  });
+/** Sets the reply's status, and gives its body. */
+function refusal(
+  reply: FastifyReply,
+  error: unknown,
+  secrets: { redact(text: string): string },
+): { error: Failure } {
+  const isUnreadable = isFastifyError(error);
+  const { code, message, hint }: Failure = isUnreadable
+    ? { code: 'usage', message: error.message, hint: 'Send JSON, as /api/openapi.json describes.' }
+    : toFailure(error);
+  reply.code((isUnreadable ? error.statusCode : statuses[code]) ?? 502);
+  return { error: { code, message: secrets.redact(message), hint: secrets.redact(hint) } };
+}
+
+function isFastifyError(error: unknown): error is FastifyError {
+  return error instanceof Error && 'code' in error && String(error.code).startsWith('FST_');
 }

@@ -2,6 +2,7 @@ import { fastify, type FastifyInstance, type onRequestHookHandler } from 'fastif
 import type { IncomingHttpHeaders } from 'node:http';
 import { LugeClient } from '../client/luge-client.ts';
 import type { Session } from '../client/session.ts';
+import type { Connections } from '../connectors/connections.ts';
 import { limits } from '../core/limits.ts';
 import { refuseApiCall, refuseStrangers, requireSafeAccess, type Access, type Refusal } from './access.ts';
 import { addApi, routes } from './api.ts';
@@ -39,10 +40,7 @@ export async function startConsole(session: Session, options: ConsoleOptions): P
   return { url: publicUrl ?? url, close: () => server.close() };
 }
 
-async function createServer(
-  { temporal, connections, config }: Session,
-  access: Access,
-): Promise<FastifyInstance> {
+async function createServer({ temporal, live }: Session, access: Access): Promise<FastifyInstance> {
   const server = fastify({
     bodyLimit: limits.configBytes,
     forceCloseConnections: true,
@@ -68,10 +66,17 @@ async function createServer(
   await addPages(server);
   await server.register(
     (api, _, done) => {
-      const expected = config.shares.map(({ name }) => name);
-      const client = new LugeClient(temporal, connections, answerTimeoutMs);
+      const catalogs = new WeakMap<Connections, Catalogs>();
       api.addHook('onRequest', guard(refuseApiCall));
-      addApi(api, { client, connections, catalogs: new Catalogs(connections), expected });
+      addApi(api, live, ({ config, connections }) => {
+        if (!catalogs.has(connections)) catalogs.set(connections, new Catalogs(connections));
+        return {
+          client: new LugeClient(temporal, connections, answerTimeoutMs),
+          connections,
+          catalogs: catalogs.get(connections)!,
+          expected: config.shares.map(({ name }) => name),
+        };
+      });
       done();
     },
     { prefix: '/api' },

@@ -1,18 +1,19 @@
 import { NativeConnection, Worker } from '@temporalio/worker';
-import { hostname } from 'node:os';
 import type { Logger } from 'pino';
-import type { Connections } from '../connectors/connections.ts';
+import type { LiveConfig } from '../config/live-config.ts';
 import { removeAbandonedScratch } from '../engine/scratch.ts';
-import { scheduleQueue, taskQueue } from '../scheduler/workflow-ids.ts';
+import { taskQueue } from '../scheduler/workflow-ids.ts';
 import { createLogger } from '../system/logger.ts';
 import { installRuntime } from './logging.ts';
+import { ScheduleWorker } from './schedule-worker.ts';
 import { watchWorkflowThread } from './stuck-workflows.ts';
 import type { Temporal } from './temporal.ts';
+import { watchConfig } from './watch-config.ts';
 import { workflowBundle } from './workflow-bundle.ts';
 
 export interface WorkerOptions {
-  /** Without them it only answers queries and messages, and does no work. */
-  readonly connections?: Connections;
+  /** Without it, it only answers queries and messages, and does no work. */
+  readonly live?: LiveConfig;
   /** Whether it stays, and so keeps the schedules. */
   readonly isLasting: boolean;
   readonly logger?: Logger;
@@ -36,19 +37,19 @@ const withoutScriptTimeout = { isolateExecutionTimeout: '4294967295ms' };
 
 export async function startWorker(
   temporal: Temporal,
-  { connections, isLasting, logger }: WorkerOptions,
+  { live, isLasting, logger = createLogger('silent') }: WorkerOptions,
 ): Promise<RunningWorker> {
-  installRuntime(logger ?? createLogger('silent'));
+  installRuntime(logger);
   const bundle = await workflowBundle();
   const connection = await NativeConnection.connect(temporal.connectionOptions);
   const common = { connection, namespace: temporal.namespace };
-  const activities = connections && (await import('../activities/index.ts'));
-  const main = Worker.create({
+  const activities = live && (await import('../activities/index.ts'));
+  const creating = Worker.create({
     ...common,
     ...withoutScriptTimeout,
     taskQueue,
     workflowBundle: bundle,
-    activities: connections && activities?.createActivities(connections),
+    activities: live && activities?.createActivities(live),
     maxConcurrentActivityTaskExecutions: Number(process.env.LUGE_MAX_ACTIVITIES ?? 64),
     maxCachedWorkflows: 500,
     // Cancellation and progress both travel by heartbeat.
@@ -56,31 +57,23 @@ export async function startWorker(
     stickyQueueScheduleToStartTimeout: '2s',
     shutdownGraceTime: isLasting ? '10s' : '200ms',
   });
-  const identity = `${process.pid}@${hostname()} ${connections?.fingerprint()}`;
-  const schedule = isLasting
-    ? [
-        Worker.create({
-          ...common,
-          identity,
-          taskQueue: scheduleQueue,
-          activities: activities?.scheduleActivities,
-        }),
-      ]
-    : [];
-  const [workers] = await Promise.all([
-    Promise.all([main, ...schedule]),
-    connections && removeAbandonedScratch(),
+  const [main, schedule] = await Promise.all([
+    creating,
+    isLasting && live ? ScheduleWorker.start(common, live) : undefined,
+    live && removeAbandonedScratch(),
   ]);
-  const runs = workers.map((worker) => worker.run());
+  const run = main.run();
+  const stopWatching = live && watchConfig(live, logger);
   if (isLasting) await temporal.announceWorker(true);
 
   return {
-    ended: Promise.race(runs),
-    isStuck: watchWorkflowThread(await main),
+    ended: Promise.race([run, ...(schedule ? [schedule.ended] : [])]),
+    isStuck: watchWorkflowThread(main),
     async stop() {
+      stopWatching?.();
       if (isLasting) await temporal.announceWorker(false);
-      for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
-      await Promise.allSettled(runs);
+      if (main.getState() === 'RUNNING') main.shutdown();
+      await Promise.allSettled([run, schedule?.stop()]);
       await connection.close();
     },
   };

@@ -106,10 +106,6 @@ test('a running share is changed, paused, resumed, exported and removed', async 
     code: 1,
     stderr: expect.stringMatching(/^error acme is paused/),
   });
-  const file = readFileSync(join(luge.directory, 'luge.yaml'), 'utf8');
-  luge.write(file.replace('connections:', 'connections:\n  spare: { type: local, path: spare }'));
-  expect((await luge.run('sync')).stderr).toContain('The running worker started with other connections');
-  luge.write(file);
   await luge.luge('resume', 'acme');
   expect(await luge.luge('backfill', 'acme/orders')).toContain('version 3');
   expect(await luge.run('pause', 'acme/ordres')).toMatchObject({

@@ -47,7 +47,7 @@ function inShop(directory: string, work: (engine: Engine) => Promise<void>): Pro
 async function runShop(directory: string, duration: number): Promise<void> {
   const configPath = join(directory, 'luge.yaml');
   await Session.use(await loadConfig(configPath), { isLasting: true, isPrivate: true }, async (session) => {
-    await session.startWorker({ connections: session.connections, isLasting: true });
+    await session.startWorker({ live: session.live, isLasting: true });
     await applyShares(session, session.config.shares, { json: true });
     const share = session.client.share('acme');
     await withConsole(session, {}, async (addresses) => {

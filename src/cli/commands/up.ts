@@ -50,7 +50,7 @@ async function keepWorking(
   const logger = createLogger('info');
   await Session.use(await loadConfig(options.config), { isLasting: true }, async (session) => {
     const { ended, isStuck } = await session.startWorker({
-      connections: session.connections,
+      live: session.live,
       isLasting: true,
       logger,
     });

@@ -15,19 +15,18 @@ const parameters = listing.extend({ share: z.string().optional(), destination: z
 
 /** Answers `/metrics`: every share from the cache, or with `share`, a page of that one's destinations as they are now. */
 export class Scrapes {
-  private readonly client: LugeClient;
   private readonly cache: StatusCache;
 
-  constructor({ temporal, config, connections }: Session) {
-    const client = (this.client = new LugeClient(temporal, connections, timeoutMs));
-    const expected = config.shares.map(({ name }) => name);
+  constructor(private readonly session: Session) {
     this.cache = new StatusCache({
       // The worker's own counters are given even while Temporal is away.
       names: () =>
-        temporal.client
-          .withDeadline(Date.now() + timeoutMs, () => client.running(expected))
-          .catch(() => expected),
-      status: (name) => inTime(client.share(name).overview()),
+        this.withClient((client, expected) =>
+          session.temporal.client
+            .withDeadline(Date.now() + timeoutMs, () => client.running(expected))
+            .catch(() => expected),
+        ),
+      status: (name) => inTime(this.withClient((client) => client.share(name).overview())),
     });
   }
 
@@ -37,10 +36,23 @@ export class Scrapes {
     const { share: name, destination, ...wanted } = requireSettings(parameters, Object.fromEntries(known));
     if (name === undefined)
       throw new LugeError('usage', 'Destinations are listed for one share at a time.', 'Add share=NAME.');
-    const [share, askedAt] = [this.client.share(name), Date.now()];
-    await share.requireRunning();
-    const status = await inTime(share.status({ destination }, wanted));
+    const askedAt = Date.now();
+    const status = await this.withClient(async (client) => {
+      const share = client.share(name);
+      await share.requireRunning();
+      return inTime(share.status({ destination }, wanted));
+    });
     return shareMetricsText({ name, status, askedAt }, Date.now());
+  }
+
+  private withClient<T>(work: (client: LugeClient, sharesInFile: string[]) => Promise<T>): Promise<T> {
+    const { temporal, live } = this.session;
+    return live.use(({ config, connections }) =>
+      work(
+        new LugeClient(temporal, connections, timeoutMs),
+        config.shares.map(({ name }) => name),
+      ),
+    );
   }
 }
 

@@ -1,11 +1,13 @@
 // Who a request is from, and whether they have made too many.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { LRUCache } from 'lru-cache';
+import { finished } from 'node:stream';
+import type { LiveConfig } from '../../config/live-config.ts';
+import { fromFailure } from '../../core/errors.ts';
 import { findRecipient, type Recipient } from '../../sharing/recipient.ts';
 import { parseToken, type TokenRecord } from '../../sharing/tokens.ts';
 import { bearerToken } from '../access.ts';
 import { sharingLimits } from './limits.ts';
-import type { LiveSettings } from './live-settings.ts';
 import { Refusal } from './refusal.ts';
 import { addToLog } from './request-log.ts';
 
@@ -26,7 +28,7 @@ export class Gate {
 
   constructor(
     server: FastifyInstance,
-    private readonly settings: LiveSettings,
+    private readonly settings: LiveConfig,
   ) {
     const {
       windowMs: timeWindow,
@@ -74,7 +76,11 @@ export class Gate {
     if (!proven) await count(this.limiters.unknown, request, reply);
     if (!credential) return false;
 
-    const recipient = await findRecipient(await this.settings.current(), credential);
+    const { config, connections, problem, release } = await this.settings.borrow();
+    finished(reply.raw, release);
+    // The edit that broke the file may have been meant to shut someone out.
+    if (problem) throw fromFailure(problem);
+    const recipient = await findRecipient({ connections, shares: config.shares }, credential);
     if (recipient) {
       const { share, destination, token } = recipient;
       const isProven = (proven && proven.hash === token.hash) || credential.isProvenBy(token);

@@ -3,6 +3,8 @@ import rateLimit from '@fastify/rate-limit';
 import { fastify, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
+import { LiveConfig } from '../../config/live-config.ts';
+import { loadConfig } from '../../config/load-config.ts';
 import { LugeError, toFailure } from '../../core/errors.ts';
 import { isLoopback } from '../access.ts';
 import { listen, type RunningServer } from '../listen.ts';
@@ -11,7 +13,6 @@ import { addFileRoute } from './file-urls.ts';
 import { Gate } from './gate.ts';
 import { sharingLimits } from './limits.ts';
 import { addListRoutes } from './list-routes.ts';
-import { LiveSettings } from './live-settings.ts';
 import { requireOwnPath } from './names.ts';
 import { notFound, refusalOf } from './refusal.ts';
 import { addToLog, logWhenEnded } from './request-log.ts';
@@ -37,8 +38,7 @@ export async function startSharing(
       `On ${host} others can reach the sharing server, so it must know the URL that they use.`,
       'Put a proxy with TLS before it, and set LUGE_SHARING_URL to the https URL.',
     );
-  const settings = new LiveSettings(configFile);
-  await settings.current();
+  const settings = new LiveConfig(await loadConfig(configFile));
   const server = await createServer(settings, logger, () => publicUrl ?? url);
   // Profiles name the port, so no other will do.
   const url: string = await listen(
@@ -55,7 +55,7 @@ export async function startSharing(
 }
 
 async function createServer(
-  settings: LiveSettings,
+  settings: LiveConfig,
   logger: Logger,
   endpoint: () => string,
 ): Promise<FastifyInstance> {
