@@ -105,6 +105,16 @@ export interface FollowOptions {
   readonly divertTo?: readonly string[];
 }
 
+/** What was deleted of one table in one destination. */
+export interface Purged {
+  /** The table's folder, or its name in a database. */
+  readonly place: string;
+  /** How many of each. A kind of which there were none may be absent. */
+  readonly removed: Readonly<Partial<Record<'version' | 'table' | 'row' | 'column', number>>>;
+  /** A sentence for each thing that is still there, as Luge cannot delete it. */
+  readonly unreached: readonly string[];
+}
+
 /** The WAL that a source keeps for a share's replication slot. */
 export interface HeldWal {
   /** Absent while there is no slot. */

@@ -2,7 +2,7 @@ import type { Connections } from '../connectors/connections.ts';
 import { errorCodes, toFailure } from '../core/errors.ts';
 import type { Finding } from '../core/finding.ts';
 import type { Job } from '../core/job.ts';
-import type { FollowOptions, FollowOutcome, TableProbe } from '../core/outcomes.ts';
+import type { FollowOptions, FollowOutcome, Purged, TableProbe } from '../core/outcomes.ts';
 import type { Manifest } from '../log/manifest.ts';
 import type { Destination, SharedTable } from '../settings/shared-table.ts';
 import type { Comparison } from '../verify/differences.ts';
@@ -32,6 +32,15 @@ export interface DestinationDriver {
 
   /** The lowest version whose files it may still read, in the log that ends in `head`. */
   lowestNeeded(task: DestinationTask, table: SharedTable, head: Manifest): Promise<number>;
+
+  /**
+   * Writes the state that it has reached as a new version, where it has versions that grow by increments. Following
+   * goes on as before. False where there was nothing to do.
+   */
+  compact(task: DestinationTask, table: SharedTable): Promise<boolean>;
+
+  /** Deletes all that Luge delivered of a table but for the state that it has reached. Safe to cut off and repeat. */
+  dropPast(task: DestinationTask, table: SharedTable): Promise<Purged>;
 
   /** Lets the share go on where these tables were filled from another source, and gives their names. */
   acceptSource(task: DestinationTask, tables: readonly SharedTable[], dryRun: boolean): Promise<string[]>;

@@ -11,7 +11,7 @@ import { lastComplete } from '../log/read/last-complete.ts';
 import { StorePath } from '../log/store-path.ts';
 import { tableFolder } from '../log/table-folder.ts';
 import { tenantFolderId, tenantsRoot } from '../log/tenant-folder.ts';
-import { removeVersions } from '../retention/remove-versions.ts';
+import { removeVersions } from '../log/remove-versions.ts';
 import { receives } from '../settings/destination.ts';
 import { destinationOf, rootOf, type Destination, type SharedTable } from '../settings/shared-table.ts';
 import { deleteFolder } from '../tenants/deal.ts';

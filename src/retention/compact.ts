@@ -2,7 +2,7 @@ import type { Connections } from '../connectors/connections.ts';
 import type { Job } from '../core/job.ts';
 import type { Synced } from '../core/outcomes.ts';
 import { Engine } from '../engine/engine.ts';
-import { amend } from '../log/amend.ts';
+import { compactFrom, hasIncrements } from '../log/compaction.ts';
 import { tableState } from '../log/next-manifest.ts';
 import { requireOwner } from '../log/ownership.ts';
 import { stateAt } from '../log/read/delivered-rows.ts';
@@ -19,13 +19,8 @@ export async function compactTable(connections: Connections, table: SharedTable,
     { requireOurs: (entry) => requireOwner(folder, entry, table.share) },
     job,
   );
-  if (!last?.version || !last.latest || last.latest.entry === last.version.firstEntry)
-    return { kind: 'synced', state: tableState(last), notices: [] };
-
-  const reason = { kind: 'compacted', message: `Version ${last.version.number} was compacted.` } as const;
-  const restates = last.latest.entry;
-  return Engine.use(job, async (engine) => {
-    const snapshot = await stateAt(engine, folder, last);
-    return syncedBy(await amend(engine, folder, last, table.format, { snapshot, reason, restates }));
-  });
+  if (!last || !hasIncrements(last)) return { kind: 'synced', state: tableState(last), notices: [] };
+  return Engine.use(job, async (engine) =>
+    syncedBy(await compactFrom(engine, folder, last, table.format, await stateAt(engine, folder, last))),
+  );
 }

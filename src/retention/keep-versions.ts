@@ -4,11 +4,11 @@ import type { Job } from '../core/job.ts';
 import { driverFor } from '../destinations/drivers.ts';
 import { requireOwner } from '../log/ownership.ts';
 import { lastComplete } from '../log/read/last-complete.ts';
+import { removeVersions } from '../log/remove-versions.ts';
 import { openTableFolder } from '../log/table-folder.ts';
 import { receives } from '../settings/destination.ts';
 import type { Share } from '../settings/share.ts';
 import { destinationOf, sharedTable } from '../settings/shared-table.ts';
-import { removeVersions } from './remove-versions.ts';
 
 /**
  * Applies a table's `keepVersions`, and gives the lowest version that is left. Every destination is asked what it

@@ -65,6 +65,8 @@ export function destinationIn(acme, name) {
     follow: (options = {}, job = {}) => byDriver((it, task) => it.follow(task, acme.table(), options), job),
     check: () => byDriver((it, task) => it.check(task, [acme.table()])),
     verify: () => byDriver((it, task) => it.verify(task, acme.table())),
+    compact: () => byDriver((it, task) => it.compact(task, acme.table())),
+    dropPast: () => byDriver((it, task) => it.dropPast(task, acme.table())),
     probe: async () => (await byDriver((it, task) => it.probe(task, [acme.table()])))[0],
     isBehind: async () => (await byDriver((it, task) => it.probe(task, [acme.table()])))[0].changed,
     last: async () =>

@@ -1,5 +1,6 @@
 import type { DestinationDriver } from '../destination-driver.ts';
 import { checkTarget } from './check-target.ts';
+import { dropPast } from './drop-past.ts';
 import { loadTable } from './load-table.ts';
 import { lowestNeeded } from './lowest-needed.ts';
 import { acceptOrigins } from './origin.ts';
@@ -15,6 +16,8 @@ export const databaseDriver: DestinationDriver = {
   follow: ({ job, ...request }, table, options) => loadTable({ ...request, table, options }, job),
   verify: ({ job, ...request }, table) => verifyLoaded({ ...request, table }, job),
   lowestNeeded: ({ job, ...request }, table, head) => lowestNeeded({ ...request, table }, head, job),
+  compact: () => Promise.resolve(false),
+  dropPast: ({ job, ...request }, table) => dropPast({ ...request, table }, job),
   acceptSource: ({ job, ...request }, tables, dryRun) => acceptOrigins({ ...request, tables }, job, dryRun),
   check: ({ job, ...request }, tables) => checkTarget({ ...request, tables }, job),
 };

@@ -93,6 +93,11 @@ export function ownerOf({ share }: SharedTable, destination: Destination): strin
   return `${share}/${destination.name}`;
 }
 
+/** How a table is called in a receipt. */
+export function placeOf({ session, name }: LoadedTable): string {
+  return `"${session.dialect.storedName(name)}" in ${session.schema}`;
+}
+
 /** The history option that the live tables are laid out for, whatever the setting is now. */
 export function liveHistory({
   rowsTables,

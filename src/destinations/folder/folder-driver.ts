@@ -10,6 +10,8 @@ import { behindUnlessPassing, type DestinationDriver, type DestinationTask } fro
 import { deleteOutdatedKeys } from '../filter/key-lists.ts';
 import { followedFolder } from '../followed-folder.ts';
 import { findDelivery } from '../delivery-digest.ts';
+import { compactRecipient } from './compact-recipient.ts';
+import { dropOlderVersions } from './purge-recipient.ts';
 import { acceptOrigin, requireSameOrigin } from './recipient-origin.ts';
 import { Recipient } from './recipient.ts';
 import { readRelayPosition } from './relay-position.ts';
@@ -39,6 +41,14 @@ export const folderDriver: DestinationDriver = {
     return (
       (await readEntry(await followedFolder(connections, table, destination), entry)).version?.number ?? 0
     );
+  },
+
+  async compact({ connections, destination, job }, table) {
+    return compactRecipient(await Recipient.open(connections, table, destination), job);
+  },
+
+  async dropPast({ connections, destination, job }, table) {
+    return dropOlderVersions(await Recipient.open(connections, table, destination), job);
   },
 
   async acceptSource({ connections, destination, job }, tables, dryRun) {

@@ -4,7 +4,6 @@ import { unlessDamaged } from '../../log/damage.ts';
 import type { Manifest } from '../../log/manifest.ts';
 import type { StorePath } from '../../log/store-path.ts';
 import { digest } from '../../system/digest.ts';
-import { deliveryDigest } from '../delivery-digest.ts';
 import type { Recipient } from './recipient.ts';
 
 /** Stored under `bookmarks/`. It never becomes false, so an outdated or lost one only makes a relay repeat work. */
@@ -35,11 +34,11 @@ export async function readRelayPosition(
   };
 }
 
-/** Records that the recipient's entry `last` is up to date as of the share's entry `reached`. */
-export function saveRelayPosition(recipient: Recipient, last: Manifest, reached: Manifest): Promise<void> {
+/** Records that the recipient's entry `last` is up to date as of the share's delivery with the digest `followed`. */
+export function saveRelayPosition(recipient: Recipient, last: Manifest, followed: string): Promise<void> {
   const saved = {
     attempt: last.attempt,
-    followed: deliveryDigest(reached),
+    followed,
     version: last.version?.number ?? 0,
   };
   return placeOf(recipient).writeJson(saved satisfies SavedRelayPosition);

@@ -94,7 +94,7 @@ async function relayNext(recipient: Recipient, job: Job, request?: string): Prom
     deliveryDigest(to) === deliveryDigest(backlog.head) && sameSettings(to.shape, backlog.head.shape);
   const source = recipient.origin(backlog.head);
   if (last && files.length === 0 && hasSameShapeAndSource(last, shape, source)) {
-    await saveRelayPosition(recipient, last, to);
+    await saveRelayPosition(recipient, last, deliveryDigest(to));
     return { isLast };
   }
   const manifest = await attempt.commit({
@@ -114,7 +114,7 @@ async function relayNext(recipient: Recipient, job: Job, request?: string): Prom
     startedAt: Infinity,
   });
   if (!manifest) return 'conflict';
-  if (begins) await saveRelayPosition(recipient, manifest, to);
+  if (begins) await saveRelayPosition(recipient, manifest, deliveryDigest(to));
   return { delivery: manifest.delivery, isLast, warning };
 }
 

@@ -10,7 +10,7 @@ import { createCommit, filesDigest, findCommit } from './delta/commits.ts';
 import { hasLocalTimes } from './delta/schema.ts';
 import { recountedFor } from './delta/stats.ts';
 import { filesAfter } from './delta/versions.ts';
-import { deleteExpired, keptAfter } from './expiry.ts';
+import { deleteExpired, keptAfter, keptFromOldest } from './expiry.ts';
 import { readHint, requireNoOtherWriter, writeHint, writeIceberg } from './iceberg/metadata.ts';
 import type { LakeTable } from './lake-table.ts';
 import {
@@ -31,6 +31,8 @@ export interface VersionDraft {
   readonly after?: LakeVersion;
   /** The last position that can be read. */
   readonly before?: LakePosition;
+  /** Expires every version before `after`, whatever `keepHistory` says. */
+  readonly expiresPast?: boolean;
 }
 
 /** Commits and publishes. Undefined if another attempt took the version first. */
@@ -48,7 +50,9 @@ export async function commitVersion(
       before ? requireNoOtherWriter(root, version) : requireSafeStore(root.at(into.nextPath())),
     );
     const kept = after
-      ? await keptAfter(root, after, keepMs, at, job)
+      ? await (draft.expiresPast
+          ? keptFromOldest(root, after, at, job)
+          : keptAfter(root, after, keepMs, at, job))
       : { keptFrom: version, expires: version > 0 || undefined };
     const staying = filesAfter(after?.files ?? [], [{ added: [], removed, recounted: [] }]);
     const recounted = recountedFor(content.schema.fields, staying);

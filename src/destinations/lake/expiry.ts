@@ -21,7 +21,7 @@ export function isExpiryDue(
   return keptFrom < changedIn && now > supersededAt + keepMs + Math.min(keepMs * slack.share, slack.mostMs);
 }
 
-/** Which versions are kept once another follows `last`. The oldest gets a checkpoint, as the log before it will go. */
+/** Which versions are kept once another follows `last`. */
 export async function keptAfter(
   root: StorePath,
   last: LakeVersion,
@@ -34,6 +34,16 @@ export async function keptAfter(
   const oldest =
     (await readKept(root, (await versionAt(root, now - keepMs, keptFrom, last.version)) ?? keptFrom, job)) ??
     last;
+  return keptFromOldest(root, oldest, now, job);
+}
+
+/** Lets the versions before `oldest` expire. It gets a checkpoint, as the log before it will go. */
+export async function keptFromOldest(
+  root: StorePath,
+  oldest: LakeVersion,
+  now: number,
+  job: Job,
+): Promise<Omit<KeptHistory, 'changedIn'>> {
   await writeCheckpoint(root, oldest, job);
   const next = await findCommit(root, oldest.version + 1).catch(unlessDamaged);
   return { keptFrom: oldest.version, supersededAt: next?.position.at ?? now, expires: true };

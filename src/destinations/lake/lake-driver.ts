@@ -18,6 +18,7 @@ import { readLakeHead } from './lake-head.ts';
 import { LakeTable } from './lake-table.ts';
 import { contentOf } from './lake-version.ts';
 import { isCurrent } from './next-change.ts';
+import { expirePast } from './purge-lake.ts';
 import { verifyLake } from './verify-lake.ts';
 import { restate } from './write-version.ts';
 
@@ -53,6 +54,13 @@ export const lakeDriver: DestinationDriver = {
     const reached =
       last && (await findDelivery(lake.source, head, (await lake.readBookmark(last.position)).followed));
     return reached ? (reached.version?.number ?? 0) : Infinity;
+  },
+
+  // Its latest version is always whole, and following it joins small files.
+  compact: () => Promise.resolve(false),
+
+  async dropPast({ connections, destination, job }, table) {
+    return expirePast(await LakeTable.open(connections, table, destination), job);
   },
 
   async acceptSource({ connections, destination, job }, tables, dryRun) {
