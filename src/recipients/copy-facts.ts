@@ -3,21 +3,26 @@ import type { Failure } from '../core/errors.ts';
 import { isFault } from '../core/verification.ts';
 import { earliest } from '../scheduler/earliest.ts';
 import type { CopyFacts } from '../scheduler/health.ts';
+import type { LogEntry } from '../scheduler/log-entry.ts';
 import { covers, type Scope } from '../scheduler/scope.ts';
 import { isPausedInSettings } from '../settings/paused.ts';
 import { hasFailed, isRetrying } from './backoff.ts';
 import type { ProgressDraft } from './progress-draft.ts';
 import type { Copy } from './progress.ts';
-import { isKeptUp, splitRules } from './split-needs.ts';
+import { isKeptUp, lagsAncestors, splitRules } from './split-needs.ts';
 
 export class RecipientFacts {
   /** By destination, with `undefined` for those that name none. */
   private readonly pauses = new Map<string | undefined, Scope[]>();
+  /** The tables whose rows have yet to follow their parents. */
+  private readonly lagging: ReadonlySet<string>;
 
   constructor(
     readonly draft: ProgressDraft,
     pauses: readonly Scope[],
   ) {
+    const split = [...splitRules(draft.roster.share).keys()];
+    this.lagging = new Set(split.filter((table) => lagsAncestors(draft, table)));
     for (const pause of pauses)
       if (!this.pauses.get(pause.destination)?.push(pause)) this.pauses.set(pause.destination, [pause]);
   }
@@ -33,7 +38,7 @@ export class RecipientFacts {
     const { draft } = this;
     const hasFolder = draft.followsSplit(name, table)
       ? isKeptUp(draft, table, draft.recipients.get(name)?.registered ?? Infinity)
-      : draft.tables.get(table)?.entry !== undefined;
+      : draft.tables.get(table)?.head !== undefined;
     return hasFolder && !this.isPaused({ table, destination: name });
   }
 
@@ -45,9 +50,9 @@ export class RecipientFacts {
   }
 
   /** The last entry of a table's log that has been weighed for a recipient, or without one, for them all. */
-  weighedEntry(table: string, isSplit: boolean): number | undefined {
-    const { entry, splitEntry } = this.draft.tables.get(table) ?? {};
-    return isSplit ? splitEntry : entry;
+  weighedEntry(table: string, isSplit: boolean): LogEntry | undefined {
+    const { head, splitEntry } = this.draft.tables.get(table) ?? {};
+    return isSplit ? splitEntry : head;
   }
 
   /** A quick test that spares `of` for most recipients. It may wrongly say no. */
@@ -56,7 +61,7 @@ export class RecipientFacts {
     const { share } = draft.roster;
     const split = [...splitRules(share).keys()];
     const isTableWell = (table: string): boolean =>
-      !draft.tables.get(table)?.failure && !this.isPaused({ table });
+      !draft.tables.get(table)?.failure && !this.lagging.has(table) && !this.isPaused({ table });
     const allTablesWell =
       Object.keys(share.tables).every(isTableWell) && split.every((table) => isKeptUp(draft, table, 0));
     const keptThrough = Math.min(...split.map((table) => draft.tables.get(table)?.checkedThrough ?? 0));
@@ -80,7 +85,8 @@ export class RecipientFacts {
     const recipient = draft.recipients.get(name);
     const behindSince = earliest([copy.due?.since, copy.running?.since]);
     const isUnsplit =
-      draft.followsSplit(name, table) && !isKeptUp(draft, table, recipient?.registered ?? Infinity);
+      draft.followsSplit(name, table) &&
+      (this.lagging.has(table) || !isKeptUp(draft, table, recipient?.registered ?? Infinity));
     return {
       failed: this.failureOf(name, table, copy) !== undefined,
       retrying: isRetrying(copy),

@@ -4,6 +4,7 @@ import type { Connections } from '../connectors/connections.ts';
 import type { Followed } from '../core/outcomes.ts';
 import type { Verdict, VerifyRequest } from '../core/verification.ts';
 import { RevisedDocument } from '../log/revised-document.ts';
+import type { LogEntry } from '../scheduler/log-entry.ts';
 import type { Split } from '../tenants/split-table.ts';
 import type { Backoff } from './backoff.ts';
 import { recipientsFolder, type ShareHome } from './recipients-folder.ts';
@@ -26,12 +27,12 @@ export interface Splitting {
   readonly id: string;
   readonly clock: number;
   /** Parents first, each with its settled entry. */
-  readonly tables: readonly (readonly [table: string, entry: number])[];
+  readonly tables: readonly (readonly [table: string, entry: LogEntry])[];
 }
 
 export interface TableProgress extends Backoff {
   /** The last entry seen, and a digest of what it means for those who get all rows. */
-  readonly entry?: number;
+  readonly head?: LogEntry;
   readonly content?: string;
   readonly version?: number;
   /** A digest of its settings that decide how it is loaded. */
@@ -40,7 +41,7 @@ export interface TableProgress extends Backoff {
   // The rest are for a table that is split among tenants.
   readonly split?: Split;
   /** Of the last split that ran to its end: its entry, and digests of its settings and of its ancestors' splits. */
-  readonly splitEntry?: number;
+  readonly splitEntry?: LogEntry;
   readonly rule?: string;
   readonly ancestors?: string;
   /** Recipients that were registered up to this clock have their folders kept up. */
@@ -48,7 +49,7 @@ export interface TableProgress extends Backoff {
   /** The clock at which all its folders were last asked to be worked out afresh. */
   readonly recheck?: number;
   /** The entry that its `failure` was at. A newer one is tried at once. */
-  readonly failedEntry?: number;
+  readonly failedEntry?: LogEntry;
 }
 
 export interface RecipientProgress {

@@ -6,6 +6,7 @@ import { unlessDamaged } from '../log/damage.ts';
 import { readEntry } from '../log/read-log.ts';
 import { sourceOf } from '../log/source-address.ts';
 import { openTableFolder } from '../log/table-folder.ts';
+import { sameEntry } from '../scheduler/log-entry.ts';
 import type { PlanInput } from '../scheduler/recipient-work.ts';
 import { sharedTable } from '../settings/shared-table.ts';
 import { splitTables } from '../settings/tenancy.ts';
@@ -77,13 +78,15 @@ export async function registerEntries(
   { tables }: PlanInput,
   now: number,
 ): Promise<void> {
-  const moved = Object.entries(tables).filter(([name, { entry }]) => draft.tables.get(name)?.entry !== entry);
-  const news = await mapConcurrently(moved, 16, async ([name, { entry }]) => {
+  const moved = Object.entries(tables).filter(
+    ([name, { head }]) => !sameEntry(draft.tables.get(name)?.head, head),
+  );
+  const news = await mapConcurrently(moved, 16, async ([name, { head }]) => {
     const folder = await openTableFolder(connections, sharedTable(draft.roster.share, name));
-    const manifest = await readEntry(folder, entry).catch(unlessDamaged);
+    const manifest = await readEntry(folder, head.entry).catch(unlessDamaged);
     const content = manifest && digest([deliveryDigest(manifest), manifest.shape, sourceOf(manifest)]);
     const isNew = !content || content !== draft.tables.get(name)?.content;
-    draft.setTable(name, { entry, content, version: manifest?.version?.number });
+    draft.setTable(name, { head, content, version: manifest?.version?.number });
     return isNew ? name : [];
   });
   const changed = news.flat();

@@ -5,6 +5,7 @@ import { hasFailed } from './backoff.ts';
 import type { RecipientFacts } from './copy-facts.ts';
 import { withWork, type ProgressDraft } from './progress-draft.ts';
 import type { Copy } from './progress.ts';
+import { splitRules } from './split-needs.ts';
 
 /**
  * Whatever has failed is tried at once. A plain sync asks nothing else of anyone, unless it names a recipient: that one
@@ -43,7 +44,10 @@ export function advance(facts: RecipientFacts, request: RecipientRequest): Recip
   // Until the tables are split, it is not known whom it concerns.
   if (request.upTo === undefined && splitting && splitClock < request.takenAt!) return request;
   const { upTo = clock } = request;
-  const isAsked = tableTest(request);
+  const isNamed = tableTest(request);
+  const rules = splitRules(draft.roster.share);
+  // A child's rows may have followed their parent.
+  const isAsked = (table: string): boolean => [table, ...(rules.get(table)?.ancestors ?? [])].some(isNamed);
   const isAwaited = (name: string, table: string, copy: Copy): boolean => {
     const { due, running } = copy;
     // It has failed since the request had it tried again.

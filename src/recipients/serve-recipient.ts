@@ -67,9 +67,8 @@ async function serveTable(
   const { connections, destination, job } = task;
   await requireTenantFolder(connections, table, destination);
   let followed = await follow(task, table, backfill);
-  // A failure here leaves old versions for the next delivery to remove.
-  if (followed.deliveries > 0)
-    await trimTenantFolder(connections, roster, table, destination, job).catch(() => {});
+  // A failure here leaves old versions for the next look to remove.
+  await trimTenantFolder(connections, roster, table, destination, job).catch(() => {});
   if (!verify) return { table: table.name, followed };
 
   const comparison = await driverFor(task).verify(task, table);

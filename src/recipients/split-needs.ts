@@ -1,5 +1,6 @@
 // Which tables must be split among tenants again, and whose tenant folders may be followed.
 import type { Failure } from '../core/errors.ts';
+import { sameEntry, type LogEntry } from '../scheduler/log-entry.ts';
 import type { TableEntries } from '../scheduler/recipient-work.ts';
 import type { Share } from '../settings/share.ts';
 import {
@@ -44,6 +45,13 @@ export function ancestorsDigest(draft: ProgressDraft, { ancestors }: SplitRule):
   return digest(ancestors.map((name) => draft.tables.get(name)?.split?.index));
 }
 
+/** Whether a table's ancestors have been split since it was. */
+export function lagsAncestors(draft: ProgressDraft, table: string): boolean {
+  return (
+    draft.tables.get(table)?.ancestors !== ancestorsDigest(draft, splitRules(draft.roster.share).get(table)!)
+  );
+}
+
 /** The tables to split now. A child goes with its parent, as its rows may have to follow. */
 export function tablesToSplit(
   draft: ProgressDraft,
@@ -54,18 +62,18 @@ export function tablesToSplit(
   let newest = 0;
   for (const [name, { registered }] of draft.recipients)
     if (registered > newest && destinations[name]?.tenant !== undefined) newest = registered;
-  const chosen = new Map<string, number>();
+  const chosen = new Map<string, LogEntry>();
   for (const [table, rule] of newest > 0 ? splitRules(draft.roster.share) : []) {
     const entry = Object.hasOwn(entries, table) ? entries[table]?.settled : undefined;
     const own = draft.tables.get(table) ?? {};
     const followsParent = rule.ancestors.some((name) => chosen.has(name));
     const isStale =
-      own.splitEntry !== entry ||
+      !sameEntry(own.splitEntry, entry) ||
       own.failure !== undefined ||
       own.split?.pending !== undefined ||
-      own.ancestors !== ancestorsDigest(draft, rule) ||
+      lagsAncestors(draft, table) ||
       !isKeptUp(draft, table, newest);
-    const mayTry = (own.retryAt ?? 0) <= now || own.failedEntry !== entry;
+    const mayTry = (own.retryAt ?? 0) <= now || !sameEntry(own.failedEntry, entry);
     if (entry !== undefined && (followsParent || (isStale && mayTry))) chosen.set(table, entry);
   }
   return [...chosen];
@@ -75,7 +83,7 @@ export function tablesToSplit(
 export function splitFailed(
   table: TableProgress,
   failure: Failure,
-  entry: number,
+  entry: LogEntry,
   now: number,
 ): TableProgress {
   return { ...afterLastTry(table, failure, now), failedEntry: entry };

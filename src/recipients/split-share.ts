@@ -1,10 +1,13 @@
 import type { Connections } from '../connectors/connections.ts';
 import { errorCodes, isLugeError, LugeError, toFailure } from '../core/errors.ts';
 import type { Job } from '../core/job.ts';
+import { deliveryDigest } from '../destinations/delivery-digest.ts';
+import { tableState } from '../log/next-manifest.ts';
 import { readEntry } from '../log/read-log.ts';
 import { lastComplete } from '../log/read/last-complete.ts';
 import type { RevisedDocument } from '../log/revised-document.ts';
 import { openTableFolder } from '../log/table-folder.ts';
+import { sameEntry, type LogEntry } from '../scheduler/log-entry.ts';
 import type { TaskInput } from '../scheduler/recipient-work.ts';
 import { receives } from '../settings/destination.ts';
 import { sharedTable } from '../settings/shared-table.ts';
@@ -72,7 +75,7 @@ class SplitRun {
       if (stamp !== this.roster.stampOf(name)) draft.setRecipient(name, { stamp: '' });
   }
 
-  private async split(name: string, entry: number, clock: number): Promise<void> {
+  private async split(name: string, entry: LogEntry, clock: number): Promise<void> {
     const { share } = this.roster;
     const start = new ProgressDraft(await this.progress.read(), this.roster);
     const { split: before, checkedThrough = 0, recheck = 0 } = start.tables.get(name) ?? {};
@@ -90,9 +93,13 @@ class SplitRun {
       parents.set(parent, { ...(await this.tableAt(start, parent, split.entry)), split });
     }
 
+    const own = await this.tableAt(start, name, entry.entry);
+    const isSettled = sameEntry(tableState(own.to), entry) || deliveryDigest(own.to) === before?.followed;
+    if (parents.size > 0 && !isSettled) throw replaced(name);
+
     const { split, changed } = await splitTable(
       {
-        ...(await this.tableAt(start, name, entry)),
+        ...own,
         table: sharedTable(share, name),
         parents,
         before,
@@ -139,7 +146,7 @@ class SplitRun {
     return { ...own, plan: tenancyPlan(share, name, (table) => shapes.get(table)!) };
   }
 
-  private async recordFailure(table: string, entry: number, error: unknown): Promise<void> {
+  private async recordFailure(table: string, entry: LogEntry, error: unknown): Promise<void> {
     const failure = toFailure(error);
     this.job.signal.throwIfAborted();
     if (errorCodes[failure.code].passing || failure.code === 'conflict') throw error;
@@ -183,6 +190,12 @@ function requireSplit(draft: ProgressDraft, parent: string, child: string): Spli
   if (split && !failure) return split;
   const message = `"${child}" waits for its parent "${parent}", which could not be split among tenants.`;
   throw new LugeError('not-found', message, failure?.hint ?? `Sync "${parent}".`);
+}
+
+/** Its present log has rows that no parent was checked after. */
+function replaced(table: string): LugeError {
+  const message = `The folder of "${table}" has been replaced, and its rows wait for their parents to sync.`;
+  return new LugeError('not-found', message, 'Run "luge sync".');
 }
 
 function superseded(): LugeError {

@@ -4,6 +4,7 @@ import type { Failure } from '../core/errors.ts';
 import { describeVerdict, isFault } from '../core/verification.ts';
 import { earliest } from '../scheduler/earliest.ts';
 import { combinedHealth, healthOf, type Health } from '../scheduler/health.ts';
+import { sameEntry } from '../scheduler/log-entry.ts';
 import type { Scope } from '../scheduler/scope.ts';
 import { heldBackWarnings, isoTime } from '../scheduler/share-status.ts';
 import type { FollowerStatus, LaneState, ShareStatus, TableStatus } from '../scheduler/status.ts';
@@ -115,7 +116,7 @@ export class Standings {
     const { facts } = this;
     const own = facts.of(name, table.name, copy);
     const weighed = facts.weighedEntry(table.name, facts.draft.followsSplit(name, table.name));
-    const isUnweighed = (table.entry ?? 0) !== (weighed ?? 0);
+    const isUnweighed = !sameEntry(table, weighed);
     const { health: source = table.health, unweighedSince = table.deliveredAt } = table.folder ?? {};
     const behindSince = earliest([own.behindSince, isUnweighed ? timeOf(unweighedSince) : undefined]);
     const behind = own.behind === true || isUnweighed || !isRegistered;

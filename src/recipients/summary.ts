@@ -23,8 +23,8 @@ export function summarize(facts: RecipientFacts, now: number): RecipientSummary 
   const hasTenants = draft.roster.names.some((name) => share.destinations[name]?.tenant !== undefined);
   const tables = [...draft.tables].map(([table, { failure }]): [string, TableSummary] => {
     const isSplit = hasTenants && splitRules(share).has(table);
-    const entry = facts.weighedEntry(table, isSplit);
-    return [table, { entry, behindSince: behind.get(table), failure: isSplit ? failure : undefined }];
+    const weighed = facts.weighedEntry(table, isSplit);
+    return [table, { weighed, behindSince: behind.get(table), failure: isSplit ? failure : undefined }];
   });
   return {
     count: draft.recipients.size,

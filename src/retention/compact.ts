@@ -3,11 +3,13 @@ import type { Job } from '../core/job.ts';
 import type { Synced } from '../core/outcomes.ts';
 import { Engine } from '../engine/engine.ts';
 import { compactFrom, hasIncrements } from '../log/compaction.ts';
+import type { Manifest } from '../log/manifest.ts';
 import { tableState } from '../log/next-manifest.ts';
 import { requireOwner } from '../log/ownership.ts';
 import { stateAt } from '../log/read/delivered-rows.ts';
 import { startingEntry } from '../log/starting-entry.ts';
-import { openTableFolder } from '../log/table-folder.ts';
+import { openTableFolder, type TableFolder } from '../log/table-folder.ts';
+import type { FormatSettings } from '../settings/format.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { syncedBy } from '../sync/sync-table.ts';
 
@@ -19,8 +21,19 @@ export async function compactTable(connections: Connections, table: SharedTable,
     { requireOurs: (entry) => requireOwner(folder, entry, table.share) },
     job,
   );
-  if (!last || !hasIncrements(last)) return { kind: 'synced', state: tableState(last), notices: [] };
+  const compacted = await compactFolder(folder, last, table.format, job);
+  return compacted ? syncedBy(compacted) : { kind: 'synced', state: tableState(last), notices: [] };
+}
+
+/** Goes on from the entry `last`, and gives the one that it adds, if any. */
+export async function compactFolder(
+  folder: TableFolder,
+  last: Manifest | undefined,
+  format: FormatSettings,
+  job: Job,
+): Promise<Manifest | undefined> {
+  if (!last || !hasIncrements(last)) return undefined;
   return Engine.use(job, async (engine) =>
-    syncedBy(await compactFrom(engine, folder, last, table.format, await stateAt(engine, folder, last))),
+    compactFrom(engine, folder, last, format, await stateAt(engine, folder, last)),
   );
 }

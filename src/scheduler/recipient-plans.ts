@@ -3,9 +3,10 @@ import type { Failure } from '../core/errors.ts';
 import { sameSettings } from '../settings/changes.ts';
 import { updateLateness } from './deadlines.ts';
 import { emitEvent } from './emit-events.ts';
+import { logEntryOf } from './log-entry.ts';
 import type { PlanInput, RecipientPlan, RecipientRequest, RecipientsState } from './recipient-work.ts';
 import { reconsiderRemoval } from './removals.ts';
-import { awaitsSettling, settleTables, withAncestors } from './settle.ts';
+import { awaitsSettling, entryToSplit, settleTables, withAncestors } from './settle.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 
 const replanAfterFailure = 30_000;
@@ -24,9 +25,9 @@ export function takePlanInput(scheduler: ShareScheduler, state: RecipientsState)
   settleTables(scheduler);
   state.isDue = false;
   const tables = Object.keys(scheduler.share.tables).flatMap((table) => {
-    const { state, settled } = scheduler.lanes.find({ table }) ?? {};
+    const { state } = scheduler.lanes.find({ table }) ?? {};
     return state?.entry
-      ? [[table, { entry: state.entry, settled: settled?.entry || undefined }] as const]
+      ? [[table, { head: logEntryOf(state), settled: entryToSplit(scheduler, table) }] as const]
       : [];
   });
   return {
@@ -92,6 +93,6 @@ function isSynced(scheduler: ShareScheduler, { ticket, tables }: RecipientReques
   const scopes = tables?.length === 1 ? withAncestors(scheduler, tables[0]!) : [undefined];
   return (
     scopes.every((table) => scheduler.isDone(ticket, { table, destination: '' })) &&
-    !(tables ?? Object.keys(scheduler.share.tables)).some((table) => awaitsSettling(scheduler, table, ticket))
+    !awaitsSettling(scheduler, tables, ticket)
   );
 }

@@ -3,6 +3,7 @@ import type { Failure } from '../core/errors.ts';
 import type { VerifyRequest } from '../core/verification.ts';
 import type { Share } from '../settings/share.ts';
 import type { Health, Reason } from './health.ts';
+import type { LogEntry } from './log-entry.ts';
 import type { Scope } from './scope.ts';
 
 /** A request, as far as it concerns recipients. */
@@ -21,10 +22,10 @@ export interface RecipientRequest {
   readonly upTo?: number;
 }
 
-/** Where a table's log stands. Tenants may have it only up to `settled`: see settle.ts. */
+/** Where a table's log stands. Tenants may have it only up to `settled`, and without that it waits: see settle.ts. */
 export interface TableEntries {
-  readonly entry: number;
-  readonly settled?: number;
+  readonly head: LogEntry;
+  readonly settled?: LogEntry;
 }
 
 export interface PlanInput {
@@ -80,7 +81,7 @@ export interface RecipientSummary {
 
 export interface TableSummary {
   /** The last entry of its log that has been weighed for every recipient. */
-  readonly entry?: number;
+  readonly weighed?: LogEntry;
   /** Since when one of them has been behind. */
   readonly behindSince?: number;
   /** Why it could not be split among tenants. */

@@ -1,6 +1,7 @@
 // What the workflow can say of its recipients: the last plan's summary, and what has happened since.
 import { earliest } from './earliest.ts';
 import { combinedHealth, healthOf } from './health.ts';
+import { sameEntry } from './log-entry.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 import type { RecipientsStatus } from './status.ts';
 
@@ -38,6 +39,6 @@ export function recipientsBehindSince(scheduler: ShareScheduler, table: string):
 export function unweighedSince({ recipients, lanes }: ShareScheduler, table: string): number | undefined {
   const summary = recipients?.summary;
   const lane = summary?.count ? lanes.find({ table }) : undefined;
-  if (!lane?.state?.entry || summary?.tables[table]?.entry === lane.state.entry) return undefined;
+  if (!lane?.state?.entry || sameEntry(summary?.tables[table]?.weighed, lane.state)) return undefined;
   return (lane.settling ?? lane.checked)?.readBy ?? lane.checkedAt ?? lane.behindSince;
 }

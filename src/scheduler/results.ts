@@ -13,6 +13,7 @@ import { updateLateness } from './deadlines.ts';
 import { emitFollowEvents, emitSyncEvents, setFailure } from './emit-events.ts';
 import { isDiverted } from './lanes.ts';
 import { retryLocked } from './lock-retries.ts';
+import { logEntryOf, sameEntry } from './log-entry.ts';
 import type { MaintenanceResult } from './maintenance.ts';
 import { markBehind, markUnprobedBehind, stayBehindIfMarkedDuringRun } from './mark-behind.ts';
 import { discoverRecipients } from './recipients.ts';
@@ -81,8 +82,8 @@ function recordMaintenance(
   lane.tendedClock = scheduler.clock;
   if (compacted) {
     // It has the rows of the entry before it, so what was known of that holds for it.
-    if (lane.checked && lane.checked.entry === lane.state?.entry)
-      lane.checked = { ...lane.checked, entry: compacted.state.entry };
+    if (lane.checked && sameEntry(lane.checked, lane.state))
+      lane.checked = { ...lane.checked, ...logEntryOf(compacted.state) };
     recordDelivery(scheduler, lane, compacted, ticket, now);
   }
 

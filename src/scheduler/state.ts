@@ -4,6 +4,7 @@ import type { ShareEvent } from '../core/events.ts';
 import type { Delivered, HeldWal, Recovery, TableState } from '../core/outcomes.ts';
 import type { Verification, VerifyRequest } from '../core/verification.ts';
 import type { Share } from '../settings/share.ts';
+import type { LogEntry } from './log-entry.ts';
 import type { Maintenance } from './maintenance.ts';
 import type { RecipientsState } from './recipient-work.ts';
 import type { LaneName, Scope } from './scope.ts';
@@ -43,13 +44,14 @@ export interface LockedOut {
 }
 
 /** A table's folder was found current. */
-export interface Check {
-  readonly entry: number;
+export interface Check extends LogEntry {
   /** The entry has all that the source had at this time. */
   readonly asOf: number;
   /** It has nothing that the source got after this time. */
   readonly readBy: number;
+  /** Of the first request that waits for the entry, and of the last for which it was found current. */
   readonly ticket: number;
+  readonly lastTicket: number;
 }
 
 /**

@@ -19,6 +19,7 @@ import { finishPublishing } from '../log/publish.ts';
 import { stateAt } from '../log/read/delivered-rows.ts';
 import { sourceOf } from '../log/source-address.ts';
 import type { TableFolder } from '../log/table-folder.ts';
+import { compactFolder } from '../retention/compact.ts';
 import { sameSettings } from '../settings/changes.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { difference } from '../sync/difference.ts';
@@ -82,6 +83,19 @@ export async function dealState(
   if (dealt) return dealt === 'changed';
   await deleteFolder(folder);
   return (await commit()) === 'changed';
+}
+
+/**
+ * Leaves a folder's replaced and deleted rows to an old version, and says whether it had any. One that is damaged is
+ * deleted, and is made again when a destination misses it.
+ */
+export async function dealCompaction({ table, job }: Deal, folder: TableFolder): Promise<boolean> {
+  const hasChanged = await withJob({ ...job, parent: job.scratch }, async (own) => {
+    const last = await finishPublishing(folder, own);
+    return (await engines.use(own, () => compactFolder(folder, last, table.format, own))) !== undefined;
+  }).catch(unlessDamaged);
+  if (hasChanged === undefined) await deleteFolder(folder);
+  return hasChanged ?? true;
 }
 
 /** The log goes last, so that what a crash leaves is seen to be damaged. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mapConcurrently } from '../core/concurrency.ts';
 import type { Job } from '../core/job.ts';
-import { fileColumns } from '../core/method.ts';
+import { fileColumns, methods } from '../core/method.ts';
 import { deliveryDigest, findDelivery } from '../destinations/delivery-digest.ts';
 import { Engine } from '../engine/engine.ts';
 import { noRows } from '../engine/sql.ts';
@@ -14,7 +14,7 @@ import type { TableFolder } from '../log/table-folder.ts';
 import { tenantFolder } from '../log/tenant-folder.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { digest } from '../system/digest.ts';
-import { dealIncrement, dealState, renewing, type Deal } from './deal.ts';
+import { dealCompaction, dealIncrement, dealState, renewing, type Deal } from './deal.ts';
 import { ownedRows } from './owned-rows.ts';
 import { differing, splitIncrements, type SplitChanges, type SplitInput } from './split-changes.ts';
 import type { TenancyPlan } from './tenancy-plan.ts';
@@ -36,6 +36,8 @@ export interface Split extends SplitMark {
   readonly indexing: string;
   readonly parents: string;
   readonly form: string;
+  /** The share's version when the folders were last compacted, or began anew. They keep no row from before it. */
+  readonly compactedAt?: number;
   /** The folders that may not have taken it yet. */
   readonly pending?: 'all' | readonly string[];
 }
@@ -87,10 +89,12 @@ export function splitTable(task: SplitTask, job: Job): Promise<{ split: Split; c
       [...found.toCompare, ...doubtful, ...task.unchecked].filter((id) => task.folders.has(id)),
     );
     const toExtend = (concernsAll ? folders.ids : (increments?.ids ?? [])).filter((id) => !toCompare.has(id));
-    const pending = [...toExtend, ...toCompare];
+    const toCompact = mustCompact(task, next) ? folders.ids : [];
+    const pending = [...new Set([...toExtend, ...toCompare, ...toCompact])];
     const split = { ...next, index: found.index };
     await task.commit({
       ...split,
+      compactedAt: toCompact.length > 0 ? before?.compactedAt : split.compactedAt,
       pending: pending.length > 100 && pending.length === folders.ids.length ? 'all' : pending,
     });
     await index.deleteAllBut(split.index, split.number);
@@ -101,21 +105,36 @@ export function splitTable(task: SplitTask, job: Job): Promise<{ split: Split; c
       mark: { series: split.series, number: split.number, renewal: split.renewal },
       job,
     };
-    const extended = await mapConcurrently(toExtend, foldersAtOnce, async (id) => {
-      const rows = increments ? increments.rowsOf(id) : noRows(fileColumns(to.shape));
-      if (await dealIncrement(deal, tenantFolder(whole, table, id), rows)) return id;
-      toCompare.add(id);
-      return [];
-    });
-    if (toCompare.size === 0) return { split, changed: extended.flat() };
+    const changed = new Set<string>();
+    const dealEach = (
+      ids: readonly string[],
+      changes: (folder: TableFolder, id: string) => Promise<boolean>,
+    ): Promise<unknown> =>
+      mapConcurrently(ids, foldersAtOnce, async (id) => {
+        if (await changes(tenantFolder(whole, table, id), id)) changed.add(id);
+      });
 
-    const some = new TenantFolders(engine, new Map([...task.folders].filter(([id]) => toCompare.has(id))));
-    const states = await some.sort(some.assign(input.own(await allRows())), to.shape.columns);
-    const replaced = await mapConcurrently(some.ids, foldersAtOnce, async (id) =>
-      (await dealState(deal, tenantFolder(whole, table, id), states.rowsOf(id), doubtful.has(id))) ? id : [],
+    await dealEach(toExtend, (folder, id) =>
+      dealIncrement(deal, folder, increments ? increments.rowsOf(id) : noRows(fileColumns(to.shape))),
     );
-    return { split, changed: [...extended, ...replaced].flat() };
+    for (const id of toExtend) if (!changed.has(id)) toCompare.add(id);
+    if (toCompare.size > 0) {
+      const some = new TenantFolders(engine, new Map([...task.folders].filter(([id]) => toCompare.has(id))));
+      const states = await some.sort(some.assign(input.own(await allRows())), to.shape.columns);
+      await dealEach(some.ids, (folder, id) => dealState(deal, folder, states.rowsOf(id), doubtful.has(id)));
+    }
+    await dealEach(toCompact, (folder) => dealCompaction(deal, folder));
+    return { split, changed: [...changed] };
   });
+}
+
+/** A new version of the share's leaves replaced and deleted rows behind, and so must the tenants' folders. */
+function mustCompact({ to, before }: SplitTask, next: Omit<Split, 'index'>): boolean {
+  return (
+    methods[to.shape.method].increments !== 'none' &&
+    before?.renewal === next.renewal &&
+    before.compactedAt !== next.compactedAt
+  );
 }
 
 async function ownerRule(engine: Engine, { plan, parents }: SplitTask): Promise<(rows: string) => string> {
@@ -137,6 +156,7 @@ function nextSplit({ to, plan, parents, before }: SplitTask): Omit<Split, 'index
     log: to.log,
     entry: to.entry,
     version: version?.number,
+    compactedAt: version?.number,
     indexing: digest([shape.settings, plan]),
     parents: digest([...parents.values()].map(({ split }) => split.index)),
     form: digest([{ ...shape, format: { ...shape.format, types: undefined } }, sourceOf(to)]),
@@ -162,9 +182,11 @@ async function findChanges(
     }
   }
   const { name, rows } = await index.save(own(index.factsOf(await allRows())), next.number);
+  // A digest does not tell a column's width, or anything of a tenant who has no rows.
+  const tellsWhose = earlier && index.hasDigests && before?.form === next.form;
   return {
     index: name,
-    toCompare: earlier && index.hasDigests ? await folders.taking(differing(earlier, rows)) : folders.ids,
+    toCompare: tellsWhose ? await folders.taking(differing(earlier, rows)) : folders.ids,
   };
 }
 

@@ -1,33 +1,16 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { receiver } from '../connectors/webhook/receiver.ts';
 import { eventually } from '../support/eventually.ts';
 import { everythingIn } from '../support/everything-in.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { filesUnder } from '../support/test-share.ts';
-import { folder, shop, tables } from './shop.ts';
+import { folder, running, shop, tables, two } from './shop.ts';
 
 let postgres;
 beforeAll(async () => (postgres = await startPostgres()));
 afterAll(() => postgres.stop());
-
-const two = { globex: folder('globex', { tenant: 17 }), initech: folder('initech', { tenant: 18 }) };
-
-/** With a worker, after a first sync. */
-async function running(...settings: Parameters<typeof shop>) {
-  const app = await shop(...settings);
-  const worker = await app.worker();
-  await app.luge('apply');
-  const client = await app.client();
-  const share = client.share('app');
-  const path = (...parts) => join(app.directory, ...parts);
-  const change = (sql) => app.source.query(sql).then(() => share.sync());
-  const footprint = (root) =>
-    filesUnder(path(root)).map((file) => [file, statSync(path(root, file)).mtimeMs]);
-  await share.sync();
-  return { ...app, worker, client, share, path, change, footprint };
-}
 
 test.each([
   ['diff', tables],

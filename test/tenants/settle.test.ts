@@ -22,7 +22,7 @@ const share = namedShare.parse({
 });
 
 test('whatever the order of events, tenants get no row of a child that is newer than their view of its ancestors', () => {
-  const names = ['write', 'write', 'sync', 'ask', 'answer', 'start', 'end', 'plan', 'carry'];
+  const names = ['write', 'write', 'sync', 'syncOne', 'ask', 'answer', 'start', 'end', 'plan', 'carry'];
   const scripts = fc.array(fc.tuple(fc.constantFrom(...names), fc.nat(2)), { maxLength: 150, size: 'max' });
   fc.assert(
     fc.property(scripts, (script) => {
@@ -41,6 +41,11 @@ test('whatever the order of events, tenants get no row of a child that is newer 
             requestOfRecipients(scheduler, {}, scheduler.sync({})),
             tables.map((table) => writes[table].length),
           ),
+        syncOne(pick) {
+          const scope = { table: tables[pick] };
+          const wanted = tables.map((table) => (table === scope.table ? writes[table].length : 0));
+          requests.set(requestOfRecipients(scheduler, scope, scheduler.sync(scope)), wanted);
+        },
         ask() {
           const probe = scheduler.probes.get(undefined);
           if (!probe || asked) return;
@@ -72,7 +77,7 @@ test('whatever the order of events, tenants get no row of a child that is newer 
         },
         plan() {
           const input = takePlanInput(scheduler, scheduler.recipients);
-          const given = tables.map((table) => logs[table][input.tables[table]?.settled - 1] ?? 0);
+          const given = tables.map((table) => logs[table][input.tables[table]?.settled?.entry - 1] ?? 0);
           tables.forEach((child, level) => {
             const newest = writes[child][given[level] - 1] ?? -1;
             for (let above = 0; above < level; above++)

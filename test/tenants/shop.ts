@@ -1,7 +1,8 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { duckdbFile } from '../support/duckdb.ts';
 import { project } from '../support/project.ts';
+import { filesUnder } from '../support/test-share.ts';
 
 export const schema = `
   CREATE TABLE orders (id INT, tenant_id INT, note TEXT);
@@ -60,4 +61,21 @@ export async function shop(destinations, settings = {}, connections = {}) {
     ids: async (name, table) =>
       (await luge.read(join('inbox', name), table)).map(({ id }) => id).sort((a, b) => a - b),
   };
+}
+
+export const two = { globex: folder('globex', { tenant: 17 }), initech: folder('initech', { tenant: 18 }) };
+
+/** With a worker, after a first sync. */
+export async function running(...settings: Parameters<typeof shop>) {
+  const app = await shop(...settings);
+  const worker = await app.worker();
+  await app.luge('apply');
+  const client = await app.client();
+  const share = client.share('app');
+  const path = (...parts) => join(app.directory, ...parts);
+  const change = (sql) => app.source.query(sql).then(() => share.sync());
+  const footprint = (root) =>
+    filesUnder(path(root)).map((file) => [file, statSync(path(root, file)).mtimeMs]);
+  await share.sync();
+  return { ...app, worker, client, share, path, change, footprint };
 }

@@ -112,8 +112,9 @@ async function snapshotOf(
   await requireLogEnd(source, head);
   const latest = head.latest && (await readEntry(source, head.latest.entry));
   const theirs = forNewVersion(shape, recipient.format(head));
-  if (latest?.delivery?.kind === 'snapshot' && canCopyFiles(recipient, latest, theirs))
-    return { to: latest, begins, content: latest };
+  // The columns may have changed since, with no delivery.
+  const isAsHead = latest?.delivery?.kind === 'snapshot' && sameSettings(latest.shape, head.shape);
+  if (isAsHead && canCopyFiles(recipient, latest, theirs)) return { to: latest, begins, content: latest };
   const rows = await filter.state(engine, source, head);
   const marked = `SELECT *, false AS ${identifier(deleteMark.name)} FROM (${rows})`;
   return { to: head, begins, content: methods[head.shape.method].keyed ? marked : rows };
