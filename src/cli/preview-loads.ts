@@ -4,6 +4,7 @@ import { messageOf } from '../core/errors.ts';
 import { describePreview, previewLoads, type Preview } from '../destinations/database/schema/preview.ts';
 import { tableDestinations } from '../destinations/database/table-destinations.ts';
 import { withJob } from '../engine/scratch.ts';
+import { Roster } from '../recipients/roster.ts';
 import type { Share } from '../settings/share.ts';
 import { interruption } from './interruption.ts';
 import { paint, visible, warningLine } from './output.ts';
@@ -17,16 +18,21 @@ export interface LoadPreviews {
 /** What the source's present columns would do to a share's loaded tables. */
 export async function previewShareLoads(connections: Connections, share: Share): Promise<LoadPreviews> {
   const notPreviewed: LoadPreviews['notPreviewed'][number][] = [];
-  const loads = await mapConcurrently(tableDestinations(connections, share), 4, (request) =>
-    withJob({ signal: interruption }, (job) => previewLoads(request, job)).catch((error: unknown) => {
+  const noting =
+    (destination: string) =>
+    (error: unknown): undefined => {
       interruption.throwIfAborted();
-      notPreviewed.push({
-        destination: request.destination.name,
-        reason: connections.redact(messageOf(error)),
-      });
-      return [];
-    }),
-  );
+      notPreviewed.push({ destination, reason: connections.redact(messageOf(error)) });
+    };
+  const roster = await Roster.read(connections, share).catch(noting('its added destinations'));
+  const requests = tableDestinations(roster?.open() ?? connections, roster?.share ?? share);
+  const loads = await mapConcurrently(requests, 4, async (request) => {
+    const preview = (own: Connections): Promise<Preview[]> =>
+      withJob({ signal: interruption }, (job) => previewLoads({ ...request, connections: own }, job));
+    return (
+      (await (roster?.use(preview) ?? preview(connections)).catch(noting(request.destination.name))) ?? []
+    );
+  });
   return { loads: loads.flat(), notPreviewed };
 }
 

@@ -13,7 +13,7 @@ import {
 } from '../settings/changes.ts';
 import type { Share } from '../settings/share.ts';
 import { tighteningWarnings } from '../settings/tightening.ts';
-import { requireTenancyFits, withAdded } from './added-under-edit.ts';
+import { requireOwnPlaces, requireTenancyFits, withAdded } from './added-under-edit.ts';
 import type { LugeClient } from './luge-client.ts';
 import type { ShareClient } from './share-client.ts';
 import { forWorkflow } from './workflow-settings.ts';
@@ -43,6 +43,8 @@ export async function planApply(
   const nothing = { share, changes: [], backfills: [], warnings: [], editedElsewhere: [] };
   if (!(await handle.isRunning())) {
     await requireValidWhere(share);
+    // Those that were added can be changed only once it runs.
+    await requireOwnPlaces(connections, share, !force);
     if (!force) requireTenancyFits(await withAdded(connections, share));
     return {
       ...nothing,
@@ -58,6 +60,7 @@ export async function planApply(
     return { ...nothing, action: 'none', running, editedElsewhere };
 
   await requireValidWhere(share);
+  await requireOwnPlaces(connections, share, !sameSettings(running.share.destinations, share.destinations));
   const isOfTenants = !sameSettings(tenancyOf(running.share), tenancyOf(share));
   const [before, after] = isOfTenants
     ? await Promise.all([withAdded(connections, running.share), withAdded(connections, share)])

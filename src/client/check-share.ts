@@ -21,6 +21,7 @@ import { ancestorsOf, splitTables } from '../settings/tenancy.ts';
 import { refuseRenamedIn } from '../sync/left-out-columns.ts';
 import { planner, shapeOf } from '../sync/plan-read.ts';
 import { tenancyPlan } from '../tenants/tenancy-plan.ts';
+import { requireOwnPlaces } from './added-under-edit.ts';
 
 /** Tries a share's connections and settings. It delivers nothing, and needs no Temporal. */
 export async function checkShare(connections: Connections, share: Share, job: Job): Promise<Check[]> {
@@ -102,6 +103,7 @@ export async function checkShare(connections: Connections, share: Share, job: Jo
     );
     return [];
   }
+  await attempt('destinations', () => requireOwnPlaces(connections, share, hasStore).then(() => []));
   await attempt('destinations', async () => {
     if (!hasStore) return checkDestinations(connections, share);
     const roster = await Roster.read(connections, share);

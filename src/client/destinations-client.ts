@@ -1,12 +1,7 @@
 import type { Connections } from '../connectors/connections.ts';
 import { LugeError } from '../core/errors.ts';
 import type { Outcome } from '../recipients/added/add.ts';
-import {
-  addedDestinations,
-  entryOf,
-  noneAdded,
-  requireNotInFile,
-} from '../recipients/added/added-destinations.ts';
+import { addedTo, entryOf, requireNotInFile } from '../recipients/added/added-destinations.ts';
 import { AddedList } from '../recipients/added/added-list.ts';
 import type { Home } from '../recipients/added/draft.ts';
 import { externalIdOf, forgetExternalId } from '../recipients/added/external-ids.ts';
@@ -80,11 +75,7 @@ export class DestinationsClient {
   async list(query: DestinationQuery = {}): Promise<DestinationPage> {
     const given = requireSettings(destinationQuery, query);
     const home = await this.home();
-    const added =
-      home.share.store === undefined
-        ? noneAdded
-        : await (await addedDestinations(home.connections, home.share)).read();
-    return pageOf(home, added, given);
+    return pageOf(home, await addedTo(home.connections, home.share), given);
   }
 
   /** The id that a recipient's AWS role must require. It can be had before the destination is added. */

@@ -26,6 +26,8 @@ export function connectionProblems(
     if (roles.some((role) => canBe(name, role))) return [];
     if (known.has(name))
       return [{ path, message: `is "${name}", of type ${known.get(name)?.type}; ${otherwise}` }];
+    // It is not repeated, as it may hold a password.
+    if (name.includes('://')) return [{ path, message: "is a URL, and must be a connection's name" }];
     const close = suggestions++ < mostSuggestions ? nearest(name, [...known.keys()]) : undefined;
     return [
       {

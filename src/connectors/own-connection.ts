@@ -89,8 +89,14 @@ function closedSettings(
         path: [key],
         message: `is not for a recipient's own connection, which takes ${allowed.join(', ')}`,
       };
-    return typeof value === 'string' && placeholders.test(value)
-      ? { path: [key], message: 'holds a ${…}, which only the config file fills in; give the value itself' }
+    if (typeof value !== 'string') return [];
+    if (placeholders.test(value))
+      return {
+        path: [key],
+        message: 'holds a ${…}, which only the config file fills in; give the value itself',
+      };
+    return /endpoint$/i.test(key) && /[@?#]/.test(value)
+      ? { path: [key], message: 'must hold no user name, password or query, as it is not kept secret' }
       : [];
   });
 }

@@ -141,7 +141,12 @@ export function effectsOf(
       before: before.get(name),
       after: after.get(name),
       backfills: backfills.has(name),
-      listedBy: lists.flatMap(([destination, settings]) => (receives(settings, name) ? destination : [])),
+      // One that was added at run time keeps its own list.
+      listedBy: lists.flatMap(([destination, settings]) =>
+        receives(settings, name) && !receives(to.destinations[destination] ?? settings, name)
+          ? destination
+          : [],
+      ),
       recipients: receiving.map(([destination, { where }]) =>
         where === undefined ? destination : `${destination} (where ${where})`,
       ),

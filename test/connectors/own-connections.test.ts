@@ -91,6 +91,8 @@ describe("a recipient's own connection", () => {
     [{ ...s3, stage: 'ours' }, 'stage is not for'],
     [{ ...s3, profile: 'ours' }, 'profile is not a setting'],
     [{ ...s3, endpoint: 'http://0x7f.1:9000' }, 'not at a public address'],
+    [{ ...s3, endpoint: 'https://u:test-only@open.test' }, 'endpoint must hold no user name'],
+    [{ ...azure, endpoint: 'https://open.test/?sig=x' }, 'endpoint must hold no user name'],
     [{ ...role, externalId: undefined }, 'externalId is needed'],
     [{ ...role, endpoint: 'https://open.test' }, 'roleArn needs "accessKeyId"'],
     [{ ...role, region: 's3' }, "must be one of Amazon's"],

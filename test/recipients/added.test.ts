@@ -52,6 +52,7 @@ test('what cannot work is refused with its cause, and nothing is stored', async 
     ['../x', tenant('x'), 400, 'cannot be used as a name'],
     ['x', folder('x', {}), 400, 'allTenants'],
     ['x', tenant('x', { connection: 'inbx' }), 400, 'did you mean "inbox"'],
+    ['x', tenant('x', { connection: 'postgres://u:test-only@db/d' }), 400, 'x.connection is a URL, and must'],
     ['x', tenant('x', { schema: 's' }), 400, 'x.schema applies only to a database'],
     ['x', tenant('x', { tables: { order: {} } }), 400, 'did you mean "orders"'],
     ['x', tenant('x', { where: 'id IN (SELECT 1)' }), 400, 'The "where" of destination "x"'],

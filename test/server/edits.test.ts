@@ -6,7 +6,7 @@ import { effectsOf } from '../../src/server/effects.ts';
 import { edit as editSchema } from '../../src/server/schemas/edit.ts';
 import { historyNames, mergeNames } from '../../src/settings/merges.ts';
 import { namedShare } from '../../src/settings/share.ts';
-import { choose, isIncomplete, settingsOf } from '../../web/catalog/edits.ts';
+import { choose, columnsRead, isIncomplete, settingsOf } from '../../web/catalog/edits.ts';
 import { catalogRows } from '../../web/catalog/rows.ts';
 
 const suggestions = { key: ['id'], updatedAt: 'updated_at', createdAt: 'created_at' };
@@ -46,6 +46,19 @@ describe("the catalog's edits", () => {
       cursor: ['updated_at'],
     });
   });
+
+  test.each([{ exclude: ['Updated_At'] }, { columns: ['id', 'note'] }])(
+    'a column that %j leaves in the source is neither offered nor suggested',
+    (settings) => {
+      const columns = ['id', 'note', 'updated_at'].map((name) => ({ name }));
+      const [row] = catalogRows(shareOf({ orders: settings }), [{ ...sourceTable('orders'), columns }]);
+      expect(columnsRead(row)).toEqual([{ name: 'id' }, { name: 'note' }]);
+      expect(choose(row, undefined, { method: 'update-append' })).toEqual({
+        method: 'update-append',
+        key: ['id'],
+      });
+    },
+  );
 
   test('a bulk choice of the method that a table already has keeps its merge', () => {
     expect(chosen({ merge: 'append' }, { method: 'full', merge: 'auto' }).edit).toBeUndefined();

@@ -3,7 +3,7 @@ import type { TablePatch } from '../../src/server/schemas/edit.ts';
 import type { TableSettings } from '../../src/settings/table.ts';
 import type { Option } from '../parts/option-list.tsx';
 import { Picker } from '../parts/picker.tsx';
-import { suggestedColumns } from './edits.ts';
+import { columnsRead, suggestedColumns } from './edits.ts';
 import type { Row } from './rows.ts';
 
 export const columnSettings = {
@@ -26,7 +26,7 @@ interface Props {
 
 export function ColumnPicker({ row, setting, settings, onChoose }: Props): ReactNode {
   const { name, source } = row;
-  const columns = source?.columns ?? [];
+  const columns = columnsRead(row);
   const named = [settings[setting] ?? []].flat();
   const isOptional = setting === 'deleteFlag';
   // The file may spell a column in another letter case.

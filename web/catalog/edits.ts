@@ -1,7 +1,9 @@
 // What a person's choices make of a table's settings.
 import { methods, type Method } from '../../src/core/method.ts';
+import type { CatalogColumn } from '../../src/server/schemas/catalog.ts';
 import type { TablePatch } from '../../src/server/schemas/edit.ts';
 import { sameSettings, settingChanges } from '../../src/settings/changes.ts';
+import { leavesOut } from '../../src/settings/column-selection.ts';
 import { strategies } from '../../src/settings/merges.ts';
 import { applyPatch } from '../../src/settings/patch.ts';
 import type { TableSettings } from '../../src/settings/table.ts';
@@ -57,9 +59,22 @@ export function choose(row: Row, edit: TableEdit, choice: Choice): TableEdit {
 }
 
 /** The cursor for `append` is when rows were created, and for other methods when they last changed. */
-export function suggestedColumns({ source }: Row, method: Method, setting: Need | 'deleteFlag'): string[] {
-  const { key, updatedAt, createdAt, deleteFlag } = source?.suggestions ?? {};
-  return [{ key, cursor: method === 'append' ? createdAt : updatedAt, deleteFlag }[setting] ?? []].flat();
+export function suggestedColumns(row: Row, method: Method, setting: Need | 'deleteFlag'): string[] {
+  const { key, updatedAt, createdAt, deleteFlag } = row.source?.suggestions ?? {};
+  const names = [
+    { key, cursor: method === 'append' ? createdAt : updatedAt, deleteFlag }[setting] ?? [],
+  ].flat();
+  // Part of a key is no key.
+  return names.every((name) => isRead(row, name)) ? names : [];
+}
+
+/** The source's columns, but for those that the table's `columns` or `exclude` leave there. */
+export function columnsRead(row: Row): CatalogColumn[] {
+  return row.source?.columns.filter(({ name }) => isRead(row, name)) ?? [];
+}
+
+function isRead({ saved = defaults }: Row, column: string): boolean {
+  return !leavesOut(saved, column);
 }
 
 /** Suggests the columns that a choice needs, and takes out what cannot go with it. */

@@ -1,4 +1,7 @@
+import { withAdded } from '../../client/added-under-edit.ts';
 import { loadConfig, type Config } from '../../config/load-config.ts';
+import { Connections } from '../../connectors/connections.ts';
+import { mapConcurrently } from '../../core/concurrency.ts';
 import { LugeError } from '../../core/errors.ts';
 import type { Check } from '../../core/finding.ts';
 import { tryUse } from '../../trials/try-use.ts';
@@ -31,7 +34,7 @@ export async function checkDeep(share: string | undefined, options: DeepOptions)
     const hint = 'Name one in which it may make tables, or that it may create: --schema luge_check.';
     throw new LugeError('usage', 'A deep check needs a schema to work in.', hint);
   }
-  const config = await loadConfig(options.config);
+  const config = await withAddedDestinations(await loadConfig(options.config));
   const uses = chosenUses(config, share, options.connection);
   const about = { luge: version, node: process.version, platform: `${process.platform} ${process.arch}` };
   if (!json) print(`Luge ${about.luge}, Node ${about.node}, ${about.platform}`);
@@ -50,6 +53,16 @@ export async function checkDeep(share: string | undefined, options: DeepOptions)
   }
   process.exitCode = exitCodeFor(connections);
   if (json) printJson({ ...about, connections });
+}
+
+/** They may load into a database that the file's do not. A store that is down is for the plain check to report. */
+async function withAddedDestinations(config: Config): Promise<Config> {
+  const connections = new Connections(config.connections, config.directory);
+  const shares = await mapConcurrently(config.shares, 8, (share) =>
+    withAdded(connections, share).catch(() => share),
+  );
+  await connections.close();
+  return { ...config, shares };
 }
 
 function chosenUses(config: Config, share: string | undefined, connection: string | undefined): Use[] {

@@ -12,6 +12,7 @@ import { tableDestinations } from '../../destinations/database/table-destination
 import { withJob } from '../../engine/scratch.ts';
 import { Roster } from '../../recipients/roster.ts';
 import { describeScope } from '../../scheduler/scope.ts';
+import { inEachDatabase, type DatabaseFailure } from '../each-database.ts';
 import { interruption } from '../interruption.ts';
 import type { TargetOptions } from '../options.ts';
 import { paint, print, printJson, visible } from '../output.ts';
@@ -30,7 +31,7 @@ interface TableAddress {
 }
 
 export async function list(target: string | undefined, options: TargetOptions): Promise<void> {
-  const recoveries = await inEachDestination(target, options, (request, job) =>
+  const { found: recoveries, failures } = await inEachDestination(target, options, (request, job) =>
     withLoadedTables(request, 'read', job, (tables) =>
       tables.flatMap((loaded) =>
         recoveriesOf(loaded).map(({ table: recoveryTable, ...recovery }) => ({
@@ -43,8 +44,8 @@ export async function list(target: string | undefined, options: TargetOptions): 
       ),
     ),
   );
-  if (options.json) return printJson({ recoveries });
-  if (recoveries.length === 0) return print('There are no recovery tables.');
+  if (options.json) return printJson({ recoveries, failures });
+  if (recoveries.length === 0 && !failures) return print('There are no recovery tables.');
   for (const { recoveryTable, rows, reasons, mainIsBehind, ...subject } of recoveries) {
     print(
       `${label(subject)}: ${formatCount(rows, 'row')} in ${visible(recoveryTable)}${mainIsBehind ? '; the main table is behind' : ''}`,
@@ -66,18 +67,22 @@ export async function fold(target: string, options: FoldOptions): Promise<void> 
     const [column = '', ...sql] = cast.split('=');
     return { column: column.trim(), sql: sql.join('=').trim() || undefined };
   });
-  const folds = await inEachDestination(target, options, async ({ tables: [table], ...request }, job) => {
-    if (!table) return [];
-    const subject = { share: table.share, table: table.name, destination: request.destination.name };
-    const folded = await foldRecoveries({ ...request, table, casts, retype, dryRun }, job);
-    if (!options.json)
-      print(
-        `${label(subject)}: ${summary(folded, dryRun)}`,
-        ...details(folded).map((line) => `  ${visible(line)}`),
-      );
-    return [{ ...subject, ...folded }];
-  });
-  if (options.json) printJson({ dryRun, folds });
+  const { found: folds, failures } = await inEachDestination(
+    target,
+    options,
+    async ({ tables: [table], ...request }, job) => {
+      if (!table) return [];
+      const subject = { share: table.share, table: table.name, destination: request.destination.name };
+      const folded = await foldRecoveries({ ...request, table, casts, retype, dryRun }, job);
+      if (!options.json)
+        print(
+          `${label(subject)}: ${summary(folded, dryRun)}`,
+          ...details(folded).map((line) => `  ${visible(line)}`),
+        );
+      return [{ ...subject, ...folded }];
+    },
+  );
+  if (options.json) printJson({ dryRun, folds, failures });
 }
 
 function summary({ recoveries, deliveries, rows }: FoldResult, dryRun: boolean): string {
@@ -101,7 +106,7 @@ async function inEachDestination<T>(
   target: string | undefined,
   options: TargetOptions,
   work: (request: TablesInTarget, job: Job) => Promise<T[]>,
-): Promise<T[]> {
+): Promise<{ found: T[]; failures?: DatabaseFailure[] }> {
   const config = await loadConfig(options.config);
   const { share: name, scope } = parseTarget(target ?? '', options.destination);
   const shares = target === undefined ? config.shares : [shareNamed(name, config.shares)];
@@ -122,13 +127,15 @@ async function inEachDestination<T>(
       all.flatMap((each) => each.tables.map((shared) => shared.name)),
     );
     const chosen = all.filter((each) => (destination ?? each.destination.name) === each.destination.name);
-    const results = await mapConcurrently(chosen, 1, ({ roster, ...request }) => {
+    const subjectOf = (each: (typeof chosen)[number]): string =>
+      describeScope(each.roster.share.name, { destination: each.destination.name });
+    const { results, failures } = await inEachDatabase(chosen, subjectOf, ({ roster, ...request }) => {
       const tables = request.tables.filter((shared) => (table ?? shared.name) === shared.name);
       return roster.use((own) =>
         withJob({ signal: interruption }, (job) => work({ ...request, connections: own, tables }, job)),
       );
     });
-    return results.flat();
+    return { found: results.flat(), failures };
   } finally {
     await connections.close();
   }

@@ -6,8 +6,8 @@ import type { newDestinations } from '../../settings/added-destination.ts';
 import { entryOf, requireNotInFile, type AddedDestinations } from './added-destinations.ts';
 import type { AddedList } from './added-list.ts';
 import { keyWarnings, requireNone, requireValid } from './check-drafts.ts';
-import { placeProblems } from './draft-problems.ts';
 import { draftOf, type Draft } from './draft.ts';
+import { placeProblems } from './place-problems.ts';
 import { testDrafts } from './test-drafts.ts';
 
 /** The names that a call changed, and those that were as it asked already. */

@@ -38,6 +38,11 @@ export async function addedDestinations(
   return new RevisedDocument((await recipientsFolder(connections, share)).at('added'), noneAdded);
 }
 
+/** A share that reads a received folder has none. */
+export async function addedTo(connections: Connections, share: ShareHome): Promise<AddedDestinations> {
+  return share.store === undefined ? noneAdded : (await addedDestinations(connections, share)).read();
+}
+
 export function entryOf({ destinations }: AddedDestinations, name: string): AddedDestination | undefined {
   return Object.hasOwn(destinations, name) ? destinations[name] : undefined;
 }

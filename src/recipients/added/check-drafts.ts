@@ -1,5 +1,5 @@
 import { requireValidWhere } from '../../destinations/filter/check-where.ts';
-import { refuseSettings, type Problem } from '../../settings/parse.ts';
+import { describeProblem, refuseSettings, type Problem } from '../../settings/parse.ts';
 import type { Share } from '../../settings/share.ts';
 import type { AddedList } from './added-list.ts';
 import { sealedIds, type AddedDestinations } from './added-destinations.ts';
@@ -7,8 +7,14 @@ import { draftProblems } from './draft-problems.ts';
 import type { Draft, Home } from './draft.ts';
 
 /** All that can be told from the settings alone. */
-export async function requireValid(home: Home<Share>, drafts: readonly Draft[]): Promise<void> {
-  requireNone(drafts.flatMap((draft) => draftProblems(home, draft)));
+export async function requireValid(
+  home: Home<Share>,
+  drafts: readonly Draft[],
+  tolerated: readonly Problem[] = [],
+): Promise<void> {
+  const known = new Set(tolerated.map(describeProblem));
+  const problems = drafts.flatMap((draft) => draftProblems(home, draft));
+  requireNone(problems.filter((problem) => !known.has(describeProblem(problem))));
   const destinations = Object.fromEntries(drafts.map(({ name, settings }) => [name, settings]));
   await requireValidWhere({ ...home.share, destinations });
 }

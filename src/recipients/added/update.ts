@@ -10,8 +10,9 @@ import type { Outcome } from './add.ts';
 import { entryOf, requireNotInFile } from './added-destinations.ts';
 import type { AddedList } from './added-list.ts';
 import { keyWarnings, requireNone, requireValid } from './check-drafts.ts';
-import { placeProblems } from './draft-problems.ts';
+import { draftProblems } from './draft-problems.ts';
 import { patchedDraft } from './patch-draft.ts';
+import { placeProblems } from './place-problems.ts';
 import { testDrafts } from './test-drafts.ts';
 
 /** Only a change to one of these needs the recipient to be up, so one that is down can still be paused or narrowed. */
@@ -33,7 +34,13 @@ export async function updateDestination(
       `"luge destination list ${home.share.name}" shows them.`,
     );
   const draft = await patchedDraft(home, list.vault, name, entry, patch);
-  await requireValid(home, [draft]);
+  // The share may have lost a table that it lists. That must not keep it from being paused, or given new credentials.
+  const outdated = draftProblems(home, { name, settings: entry.settings, fresh: {}, kept: entry.own });
+  await requireValid(
+    home,
+    [draft],
+    outdated.filter(({ path }) => path[1] === 'tables'),
+  );
   // Credentials that cannot be read are replaced.
   if (await list.holds(draft, entry).catch(() => false))
     return { changed: [], unchanged: [name], warnings: [] };

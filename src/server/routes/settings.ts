@@ -73,11 +73,12 @@ async function planEdit(
     share,
     changed.filter((table) => Object.hasOwn(share.tables, table)),
   );
-  const isTarget = (connection: string): boolean =>
-    connections.has(connection) && connections.canBe('target', connection);
   // A store that is down must not keep a share from being edited.
-  const whole = async (own: Share): Promise<Share> =>
-    (await Roster.read(connections, own).catch(() => undefined))?.share ?? own;
-  const effects = effectsOf(await whole(running.share), await whole(share), changed, isTarget);
+  const rosterOf = (own: Share): Promise<Roster | undefined> =>
+    Roster.read(connections, own).catch(() => undefined);
+  const [before, after] = [await rosterOf(running.share), await rosterOf(share)];
+  const all = after?.open() ?? connections;
+  const isTarget = (connection: string): boolean => all.has(connection) && all.canBe('target', connection);
+  const effects = effectsOf(before?.share ?? running.share, after?.share ?? share, changed, isTarget);
   return { share, preview: { changes, effects } };
 }

@@ -3,6 +3,7 @@ import { loadConfig, type Config } from '../../../config/load-config.ts';
 import { Connections, type ConnectionSettings } from '../../../connectors/connections.ts';
 import { mapConcurrently } from '../../../core/concurrency.ts';
 import { LugeError } from '../../../core/errors.ts';
+import { mayBeTarget } from '../../../destinations/database/table-destinations.ts';
 import { Roster } from '../../../recipients/roster.ts';
 import { receives } from '../../../settings/destination.ts';
 import { sharedTable } from '../../../settings/shared-table.ts';
@@ -93,7 +94,7 @@ async function configuredSchemas(
     const [{ share }, all] = [roster, roster.open()];
     const names = chosen?.scope.table ? [chosen.scope.table] : Object.keys(share.tables);
     return Object.entries(share.destinations)
-      .filter(([name, { connection }]) => name === (only ?? name) && all.canBe('target', connection))
+      .filter(([name, { connection }]) => name === (only ?? name) && mayBeTarget(all, connection))
       .map(([, destination]) => ({
         roster,
         connection: destination.connection,

@@ -1,12 +1,12 @@
 import type { Connections } from '../../../connectors/connections.ts';
 import type { Target } from '../../../connectors/target.ts';
-import { mapConcurrently } from '../../../core/concurrency.ts';
 import { LugeError, toFailure } from '../../../core/errors.ts';
 import type { Job } from '../../../core/job.ts';
 import { criterionOf, parseSchemaKey, type SchemaKey } from '../../../core/schema-key.ts';
 import { openRegistry } from '../../../destinations/database/iglu/open-registry.ts';
 import { checkTables, type TableCheck } from '../../../destinations/database/iglu/table-check.ts';
 import { withJob } from '../../../engine/scratch.ts';
+import { inEachDatabase } from '../../each-database.ts';
 import { interruption } from '../../interruption.ts';
 import { paint, print, printJson, visible } from '../../output.ts';
 import { hostConnection, openHost, type HostOptions } from './host-flags.ts';
@@ -26,8 +26,8 @@ export async function tableCheck(target: string | undefined, options: Options): 
     );
   }
   const { connections, schemas } = await schemasToCheck(target, options, only?.vendor);
-  const reports = await withJob({ signal: interruption }, (job) =>
-    mapConcurrently(schemas, 1, async ({ roster, ...toCheck }) => {
+  const { results: reports, failures } = await withJob({ signal: interruption }, (job) =>
+    inEachDatabase(schemas, titleOf, async ({ roster, ...toCheck }) => {
       const check = (all: Connections): Promise<TableCheck[]> =>
         checkSchema(all, toCheck, { ...options, only }, job);
       return { ...toCheck, tables: await (roster ? roster.use(check) : check(connections)) };
@@ -41,12 +41,15 @@ export async function tableCheck(target: string | undefined, options: Options): 
 
   if (reports.some(({ tables }) => tables.some(({ result }) => result === 'not matched')))
     process.exitCode = 1;
-  if (options.json) return printJson({ databases: reports });
-  for (const { connection, schema, tables } of reports) {
-    if (reports.length > 1)
-      print(paint('bold', visible(schema ? `${connection}, schema ${schema}` : connection)));
-    print(reportLines(tables).map(visible).join('\n'));
+  if (options.json) return printJson({ databases: reports, failures });
+  for (const report of reports) {
+    if (schemas.length > 1) print(paint('bold', visible(titleOf(report))));
+    print(reportLines(report.tables).map(visible).join('\n'));
   }
+}
+
+function titleOf({ connection, schema }: SchemaToCheck): string {
+  return schema ? `${connection}, schema ${schema}` : connection;
 }
 
 async function checkSchema(
