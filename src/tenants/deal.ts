@@ -10,7 +10,7 @@ import { withJob } from '../engine/scratch.ts';
 import { identifier } from '../engine/sql.ts';
 import type { WrittenFile } from '../engine/write-parquet.ts';
 import { Attempt } from '../log/attempt.ts';
-import { unlessDamaged } from '../log/damage.ts';
+import { damage, unlessDamaged } from '../log/damage.ts';
 import { encode } from '../log/formats/encode.ts';
 import { withTypesOf } from '../log/formats/version-types.ts';
 import { type Manifest, type Shape, type SplitMark } from '../log/manifest.ts';
@@ -33,6 +33,8 @@ export interface Deal {
   /** The entry of the share's log that is split. */
   readonly to: Manifest;
   readonly mark: SplitMark;
+  /** Throws if a later split has been committed. */
+  readonly requireLatest: () => Promise<void>;
   readonly job: Job;
 }
 
@@ -148,7 +150,11 @@ async function commitNext(
       { ...deal.job, parent: deal.job.scratch },
       async (job): Promise<Dealt | undefined> => {
         const last = await finishPublishing(folder, job);
-        if (last && isOfSeries(last, mark) && last.position.split!.number >= mark.number) return 'changed';
+        if (last && isOfSeries(last, mark) && last.position.split!.number >= mark.number) {
+          await deal.requireLatest();
+          // The progress was put back from an older copy, and numbers its splits again.
+          throw damage(`${folder.log.url} is ahead of the table's last split.`);
+        }
         const written = await engines.use(job, () =>
           Engine.use(job, async (engine) => {
             const batch = await next(engine, last);

@@ -58,7 +58,7 @@ export interface SplitTask extends TableAtEntry {
   readonly folders: TenantsByFolder;
   /** The folders that earlier splits are not known to have kept up, such as a new tenant's. */
   readonly unchecked: readonly string[];
-  /** Records a split in place of `before`, and throws if another has done so first. */
+  /** Records a split in place of `before`, and throws if another has done so. It can be repeated. */
   readonly commit: (split: Split) => Promise<void>;
 }
 
@@ -92,17 +92,19 @@ export function splitTable(task: SplitTask, job: Job): Promise<{ split: Split; c
     const toCompact = mustCompact(task, next) ? folders.ids : [];
     const pending = [...new Set([...toExtend, ...toCompare, ...toCompact])];
     const split = { ...next, index: found.index };
-    await task.commit({
+    const begun: Split = {
       ...split,
       compactedAt: toCompact.length > 0 ? before?.compactedAt : split.compactedAt,
       pending: pending.length > 100 && pending.length === folders.ids.length ? 'all' : pending,
-    });
+    };
+    await task.commit(begun);
     await index.deleteAllBut(split.index, split.number);
 
     const deal: Deal = {
       table,
       to,
       mark: { series: split.series, number: split.number, renewal: split.renewal },
+      requireLatest: () => task.commit(begun),
       job,
     };
     const changed = new Set<string>();

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { rmSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { duckdbFile } from '../support/duckdb.ts';
 import { everythingIn } from '../support/everything-in.ts';
 import { folder, running, tables, two } from './shop.ts';
@@ -69,4 +69,17 @@ test('a quiet tenant gets a column that is added within a version', async () => 
     ]);
   await app.change('UPDATE orders SET size = 2 WHERE id = 2');
   expect(await mart.query('SELECT id, size FROM orders')).toEqual([{ id: 2, size: 2 }]);
+});
+
+test("no row is missed after the recipients' progress is put back from an older copy", async () => {
+  const app = await running(two);
+  const [progress, backup] = [app.path('out/app/_luge/.recipients'), app.path('backup')];
+  cpSync(progress, backup, { recursive: true });
+  for (const id of [5, 6, 7]) await app.change(`INSERT INTO orders VALUES (${id}, 17, 'e')`);
+  await app.worker.stop();
+  rmSync(progress, { recursive: true });
+  cpSync(backup, progress, { recursive: true });
+  await app.source.query(`INSERT INTO orders VALUES (8, 17, 'f')`);
+  await app.luge('sync');
+  expect(await app.ids('globex', 'orders')).toEqual([1, 5, 6, 7, 8]);
 });
