@@ -7,7 +7,7 @@ import { receipt, report } from '../../src/scheduler/report.ts';
 import { recordProbe, recordRun } from '../../src/scheduler/results.ts';
 import { ShareScheduler } from '../../src/scheduler/share-scheduler.ts';
 import { shareStatus } from '../../src/scheduler/share-status.ts';
-import { namedShare } from '../../src/settings/share.ts';
+import { namedShare, workflowShare } from '../../src/settings/share.ts';
 
 const named = (prefix, count, settings) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`${prefix}${index}`, settings]));
@@ -155,8 +155,8 @@ test('the largest share fits in a payload, though it was edited and all of it fa
     const schema = 'x'.repeat(bytes - JSON.stringify(settings).length);
     return { ...settings, destinations: { ...settings.destinations, to_0: { connection: 'mart', schema } } };
   };
-  expect(() => namedShare.parse(padded(350_000))).toThrow('more than 350.0 kB of settings');
-  const scheduler = new ShareScheduler(namedShare.parse(padded(349_900)), 0);
+  expect(() => workflowShare.parse(padded(350_000))).toThrow('more than 350.0 kB of settings');
+  const scheduler = new ShareScheduler(workflowShare.parse(padded(349_900)), 0);
   scheduler.applied = scheduler.share;
   const given = receipt(scheduler, scheduler.backfill({}, crypto.randomUUID()), {});
   const failure = { code: 'unavailable', message: 'é'.repeat(2000), hint: 'y'.repeat(100) } as const;
