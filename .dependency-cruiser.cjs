@@ -16,6 +16,7 @@ const layers = [
   'retention',
   'tenants',
   'recipients',
+  'erasure',
   'sharing',
   'trials',
   'activities',

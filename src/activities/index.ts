@@ -2,6 +2,15 @@ import type { LiveConfig } from '../config/live-config.ts';
 import { awaitAnyEnd } from './await-any-end.ts';
 import { recallClocks, recordClocks } from './deadline-clocks.ts';
 import { deliver, publish } from './deliver.ts';
+import {
+  awaitShare,
+  endErasure,
+  eraseFromDestinations,
+  eraseFromStore,
+  eraseRows,
+  erasureStage,
+  planRows,
+} from './erasure.ts';
 import { follow, probeDestination } from './follow.ts';
 import { probeSource } from './probe-source.ts';
 import { planRecipients, serveRecipients, splitTables } from './recipients.ts';
@@ -31,6 +40,13 @@ const activities = {
   verifyDestination,
   compact,
   removeVersions,
+  erasureStage,
+  awaitShare,
+  planRows,
+  eraseRows,
+  eraseFromStore,
+  eraseFromDestinations,
+  endErasure,
   announce,
   sendEvent,
   recordSettings,

@@ -117,6 +117,20 @@ export function createProgram(): Command {
   )
     .option(...force)
     .action(lazily(async () => (await import('./commands/sync.ts')).compact));
+  reporting(
+    'erase <target>',
+    'remove rows that the source has deleted from every version, history and destination',
+  )
+    .option(
+      '--key <column=value>',
+      'of a share/table; repeat it for more keys, or for more columns of one',
+      repeated,
+    )
+    .option('--keys <file>', "many keys, as CSV with the columns' names in its first line")
+    .option('--tenant <tenant>', 'all of one tenant, in every table of a share')
+    .option('-y, --yes', 'do not ask')
+    .option(...force)
+    .action(lazily(async () => (await import('./commands/erase/erase.ts')).erase));
   targeting('status [target]', 'show how shares, tables and destinations stand')
     .option('--only <reason>', 'only those that are not-up-to-date, or failed, paused, diverted and so on')
     .option('--search <text>', 'only shares whose name has this text; with a target, its destinations')

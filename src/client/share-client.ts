@@ -2,6 +2,7 @@ import { WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import type { Heartbeat } from '../activities/wrapper.ts';
+import { askShare } from '../activities/ask-share.ts';
 import type { Connections } from '../connectors/connections.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { LugeError } from '../core/errors.ts';
@@ -207,18 +208,10 @@ export class ShareClient {
     scope: Scope,
     { wait = true, signal, repair, reader }: RequestOptions,
   ): Promise<Report | undefined> {
-    let answer = await this.update<Answer>(
-      'request',
-      { action, scope, wait, repair, reader } satisfies Request,
-      signal,
-    );
-    while (wait && !answer.report) {
-      // The share is continuing as new, or has as many waiters as it can hold.
-      await setTimeout(200, undefined, { signal });
-      answer = await this.update<Answer>('wait', answer.receipt, signal);
-    }
-    this.requireHealth(answer.report?.tables[0]);
-    return answer.report;
+    const update = (name: string, argument: unknown): Promise<Answer> => this.update(name, argument, signal);
+    const report = await askShare(update, { action, scope, wait, repair, reader }, signal);
+    this.requireHealth(report?.tables[0]);
+    return report;
   }
 
   /** Those of the share itself, which have no table, and one for each lane that runs. */

@@ -17,6 +17,7 @@ export const errorCodes = {
   'history-lost': { passing: false, exitCode: 1 },
   'backfill-held': { passing: false, exitCode: 1 },
   'removal-held': { passing: false, exitCode: 1 },
+  'not-deleted': { passing: false, exitCode: 1 },
   'not-ours': { passing: false, exitCode: 1 },
   'other-source': { passing: false, exitCode: 1 },
   'store-unsafe': { passing: false, exitCode: 1 },

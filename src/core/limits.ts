@@ -19,6 +19,8 @@ export const limits = {
   schemaBytes: 1_000_000,
   columnsPerFamily: 1500,
   nestingDepth: 64,
+  keysErased: 100_000,
+  keyFileBytes: 50_000_000,
   /** Of each kind, for each copy that differs. */
   keysNamed: 100,
   /** Copies that were not the same, described in one share's status. */

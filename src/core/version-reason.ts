@@ -8,6 +8,7 @@ export interface VersionReason {
     | 'columns-changed'
     | 'history-lost'
     | 'compacted'
+    | 'erased'
     | 'repaired';
   readonly message: string;
 }

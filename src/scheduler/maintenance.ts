@@ -1,10 +1,12 @@
 // Maintenance is verifying and compacting. It runs in a table's own lane, and so never beside its sync.
-import type { Synced } from '../core/outcomes.ts';
+import { unlessEmpty, type Synced } from '../core/outcomes.ts';
 import type { Verification, VerifyRequest } from '../core/verification.ts';
 
 export interface Maintenance {
   readonly verify?: VerifyRequest;
   readonly compact?: boolean;
+  /** The ids of erasures whose rows it must leave to older versions. */
+  readonly erase?: readonly string[];
   /** Nobody has asked for a sync, so the source is left alone. */
   readonly filesOnly?: boolean;
 }
@@ -29,6 +31,7 @@ export function mergeMaintenance(
   return {
     verify: a && b ? mergeVerifyRequests(a, b) : (a ?? b),
     compact: first?.compact || second?.compact,
+    erase: unlessEmpty([...new Set([first, second].flatMap((chores) => chores?.erase ?? []))]),
     filesOnly: first?.filesOnly && second?.filesOnly,
   };
 }

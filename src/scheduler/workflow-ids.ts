@@ -24,6 +24,10 @@ export function recipientTaskWorkflowId(share: string, task: string): string {
   return `share/${share}/recipients/${task}`;
 }
 
+export function erasureWorkflowId(share: string, erasure: string): string {
+  return `share/${share}/erase/${erasure}`;
+}
+
 export function webhookWorkflowId(share: string, webhook: string): string {
   return `share/${share}/webhook/${webhook}`;
 }

@@ -43,8 +43,10 @@ const actions: Record<Action, (scheduler: ShareScheduler, scope: Scope, request?
       ? requestVerification(scheduler, scope, wanted)
       : scheduler.verify(scope, wanted);
   },
-  compact: (scheduler, { table }) =>
-    requestOfRecipients(scheduler, { table }, scheduler.requestMaintenance({ table }, { compact: true })),
+  compact: (scheduler, { table }, request) => {
+    const chores = request?.erasure === undefined ? { compact: true } : { erase: [request.erasure] };
+    return requestOfRecipients(scheduler, { table }, scheduler.requestMaintenance({ table }, chores));
+  },
   pause: (scheduler, scope) => scheduler.pause(scope),
   resume: (scheduler, scope) => scheduler.resume(scope, Date.now()),
 };
@@ -119,6 +121,7 @@ export function handleMessages(scheduler: ShareScheduler, dispatcher: Dispatcher
     revision: scheduler.revision,
     applied: scheduler.applied,
   }));
+  setHandler(queries.pauses, () => scheduler.pauses);
   setHandler(queries.version, (scope) => byTable(scheduler, scope, ({ version }) => version));
   setHandler(queries.cursor, (scope) =>
     byTable(scheduler, scope, ({ cursor }) => (cursor?.length === 1 ? cursor[0] : cursor)),

@@ -1,5 +1,6 @@
 import type { CarriedState } from '../scheduler/state.ts';
 
+export { erase } from './erase.ts';
 export { followTable } from './follow-table.ts';
 export { serveRecipients, splitTables } from './recipient-tasks.ts';
 export { retryWebhook } from './retry-webhook.ts';

@@ -28,6 +28,7 @@ export const unsentEvents = defineSignal<[readonly ShareEvent[]]>('unsentEvents'
 export const queries = {
   status: defineQuery<ShareStatus, [StatusRequest?]>('status'),
   settings: defineQuery<RunningSettings>('settings'),
+  pauses: defineQuery<readonly Scope[]>('pauses'),
   version: defineQuery<unknown, [Scope?]>('version'),
   cursor: defineQuery<unknown, [Scope?]>('cursor'),
 };
@@ -38,6 +39,8 @@ export interface Request extends Pick<VerifyRequest, 'repair' | 'reader'> {
   readonly scope: Scope;
   /** Whether to answer only once the work is done. */
   readonly wait: boolean;
+  /** Makes `compact` leave out the rows of the erasure with this id, and do nothing else. */
+  readonly erasure?: string;
 }
 
 /** Without a report the work is not done yet: send the receipt to `wait`. */

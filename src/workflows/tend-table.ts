@@ -21,10 +21,11 @@ export async function tendTable(input: MaintenanceInput): Promise<MaintenanceRes
   const { table, chores } = input;
   const verified = chores.verify && (await verify(input, chores.verify));
   const synced = verified?.synced ?? (chores.filesOnly ? undefined : await syncTable(input));
-  const compacted = chores.compact
-    ? await publishingIfStopped(table, () => activities.compact({ table }))
-    : undefined;
-  return { kind: 'tended', ...verified, synced, compacted };
+  const begun: Synced[] = [];
+  for (const erasure of chores.erase ?? [])
+    begun.push(await publishingIfStopped(table, () => activities.eraseRows({ table, erasure })));
+  if (chores.compact) begun.push(await publishingIfStopped(table, () => activities.compact({ table })));
+  return { kind: 'tended', ...verified, synced, compacted: begun.at(-1) };
 }
 
 async function verify(

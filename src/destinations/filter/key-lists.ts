@@ -12,7 +12,11 @@ import type { DestinationFilter } from './destination-filter.ts';
 /** The stored name, for what destinations hold. */
 export const keysFolder = 'holdings';
 
-export function keysPlace({ notes, table, destination }: DestinationFilter): StorePath {
+export function keysPlace({
+  notes,
+  table,
+  destination,
+}: Pick<DestinationFilter, 'notes' | 'table' | 'destination'>): StorePath {
   return notes.at(keysFolder, table.share, notesName(table, destination.name));
 }
 

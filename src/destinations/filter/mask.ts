@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ColumnType } from '../../core/column.ts';
 import { LugeError } from '../../core/errors.ts';
@@ -35,7 +36,7 @@ export class Mask {
 
 /** The secret that every destination's key is derived from. `directory` is the config file's folder. */
 export async function maskSecret(directory: string): Promise<string> {
-  const file = join(directory, '.luge', 'mask-secret');
+  const file = secretFile(directory);
   const given = process.env.LUGE_MASK_SECRET;
   const secret = (given || (await secretIn(file))).trim();
   if (secret.length >= shortestSecret) return secret;
@@ -44,6 +45,15 @@ export async function maskSecret(directory: string): Promise<string> {
     `${given ? 'LUGE_MASK_SECRET' : file} has fewer than ${shortestSecret} characters, so masked values could be guessed.`,
     'Use a long random one, such as the output of "openssl rand -hex 32".',
   );
+}
+
+/** For a caller that must not make one. */
+export function hasMaskSecret(directory: string): boolean {
+  return Boolean(process.env.LUGE_MASK_SECRET) || existsSync(secretFile(directory));
+}
+
+function secretFile(directory: string): string {
+  return join(directory, '.luge', 'mask-secret');
 }
 
 function secretIn(file: string): Promise<string> {

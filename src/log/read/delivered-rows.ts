@@ -72,7 +72,7 @@ function lastOfEachKey(rows: string, increments: number, { method, key }: Shape)
 }
 
 /** The deliveries' rows under `columns`, matched by name. `filePathColumn` sorts in delivery order. */
-async function rowsOf(
+export async function rowsOf(
   engine: Engine,
   folder: TableFolder,
   deliveries: readonly Manifest[],

@@ -44,9 +44,12 @@ export function rootsOf({ settings, name }: LoadedTable, batch: Batch, columns: 
   return { query, isStamped: stamp !== undefined };
 }
 
-/** The key as text. Several columns, or a NULL, make a JSON array. */
 function rootId(key: readonly Field[]): string {
-  const texts = key.map(({ name, type }) => canonicalText(identifier(name), type));
+  return rootIdOf(key.map(({ name, type }) => canonicalText(identifier(name), type)));
+}
+
+/** A key as one text, given its columns' canonical texts. Several columns, or a NULL, make a JSON array. */
+export function rootIdOf(texts: readonly string[]): string {
   const array = `to_json([${texts.join(', ')}])::VARCHAR`;
   return texts.length === 1 ? `coalesce(${texts[0]}, '[null]')` : array;
 }

@@ -32,7 +32,7 @@ export function mainDefinition(
   };
 }
 
-export function columnsNamed(columns: readonly Field[], names: readonly string[]): Field[] {
+export function columnsNamed<F extends Field>(columns: readonly F[], names: readonly string[]): F[] {
   const byName = byFoldedName(columns);
   return names.flatMap((name) => byName.get(name.toLowerCase()) ?? []);
 }
