@@ -8,8 +8,8 @@ import type { Copy } from './progress.ts';
 import { splitRules } from './split-needs.ts';
 
 /**
- * Whatever has failed is tried at once. A plain sync asks nothing else of anyone, unless it names a recipient: that one
- * is looked at even if it seems current.
+ * Whatever has failed is tried at once, and so is what has a recovery table, which may have been folded.
+ * A plain sync asks nothing else of anyone, unless it names a recipient: that one is looked at even if it seems current.
  */
 export function takeUp(draft: ProgressDraft, request: RecipientRequest, now: number): RecipientRequest {
   const { destination, backfill, verify } = request;
@@ -27,11 +27,14 @@ export function takeUp(draft: ProgressDraft, request: RecipientRequest, now: num
   }
   const isForced = destination !== undefined || verify !== undefined;
   const work = { clock, since: backfill === undefined ? undefined : now, backfill, verify };
+  const hasTrouble = ({ failure, recoveries }: Copy): boolean => (failure ?? recoveries) !== undefined;
   for (const name of recipientsIn(draft, request)) {
-    if (!isForced && !draft.recipients.get(name)?.copies.some(({ failure }) => failure)) continue;
+    if (!isForced && !draft.recipients.get(name)?.copies.some(hasTrouble)) continue;
     if (destination !== undefined && (backfill ?? verify)) draft.setRecipient(name, { registered: clock });
     draft.changeCopies(name, (copy, table) =>
-      isAsked(table) && (isForced || copy.failure) ? withWork({ ...copy, retryAt: undefined }, work) : copy,
+      isAsked(table) && (isForced || hasTrouble(copy))
+        ? withWork({ ...copy, retryAt: undefined }, work)
+        : copy,
     );
   }
   return { ...request, takenAt: clock };

@@ -42,7 +42,7 @@ const destinations = {
 test('a row that has reached every kind of destination is erased from them all, while workers are killed', async () => {
   const [shop, mart, duck] = [await postgres.createDatabase(), await postgres.createDatabase(), duckdbFile()];
   await shop.query(`CREATE TABLE users (id TEXT PRIMARY KEY, email TEXT, code INT, visit TEXT, at TIMESTAMP DEFAULT clock_timestamp());
-    INSERT INTO users VALUES ('MARKER', 'MARKER@example.com', 1, '${visit('MARKER')}');
+    INSERT INTO users VALUES ('PLANTED', 'PLANTED@example.com', 1, '${visit('PLANTED')}');
     INSERT INTO users VALUES ('ann', 'ann-1', 2, '${visit('home')}'), ('bob', 'bob-1', 3, NULL);
     CREATE TABLE logins AS SELECT id, email, at FROM users`);
   const connections = {
@@ -63,7 +63,7 @@ test('a row that has reached every kind of destination is erased from them all, 
   const workers = [await luge.worker()];
   const change = async (sql) => (await shop.query(sql), luge.luge('sync'));
   const edit = (round) =>
-    change(`UPDATE users SET email = id || '-${round}', at = clock_timestamp() WHERE id = 'MARKER';
+    change(`UPDATE users SET email = id || '-${round}', at = clock_timestamp() WHERE id = 'PLANTED';
       UPDATE users SET email = id || '-${round}', at = clock_timestamp() WHERE id = 'ann';
       INSERT INTO logins SELECT id, email, clock_timestamp() FROM users`);
 
@@ -80,7 +80,7 @@ test('a row that has reached every kind of destination is erased from them all, 
     ({ code }) => code === 1,
   );
   const [{ id: maskedInTables }] = await mart.query('SELECT id FROM by_diff WHERE code = 1');
-  const isMarked = (text) => ['MARKER', maskedInFiles, maskedInTables].some((mark) => text.includes(mark));
+  const isMarked = (text) => ['PLANTED', maskedInFiles, maskedInTables].some((mark) => text.includes(mark));
   const marked = async () => {
     const roots = [
       'out',
@@ -108,12 +108,12 @@ test('a row that has reached every kind of destination is erased from them all, 
   );
   const [history, untouched] = [await unmarked(), filesUnder(path('inbox/others/by_diff'))];
 
-  const erase = (table) => ['erase', `app/${table}`, '--key', 'id=MARKER', '--yes'];
+  const erase = (table) => ['erase', `app/${table}`, '--key', 'id=PLANTED', '--yes'];
   expect(await luge.run(...erase('by_diff'))).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('The source still has 1 such row in "users"'),
   });
-  await shop.query(`DELETE FROM users WHERE id = 'MARKER'; DELETE FROM logins WHERE id = 'MARKER'`);
+  await shop.query(`DELETE FROM users WHERE id = 'PLANTED'; DELETE FROM logins WHERE id = 'PLANTED'`);
   const commands = Object.keys(tables).map((table) => luge.start(...erase(table)));
   for (const step of ['plan.json', 'cleared.json']) {
     await eventually(

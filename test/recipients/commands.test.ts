@@ -128,6 +128,11 @@ test('a dry run and the recovery commands reach added databases, and go on past 
       stderr: expect.stringContaining('app → acme: The worker has no connection "broken"'),
     });
     expect(await own.query('SELECT id FROM orders')).toEqual([{ id: '1' }]);
+    await app.run('sync');
+    const { shares } = JSON.parse(
+      (await app.run('status', 'app', '--destination', 'globex', '--json')).stdout,
+    );
+    expect(shares[0].destinations).toMatchObject([{ name: 'globex', health: { upToDate: true } }]);
   } finally {
     await postgres.stop();
   }
