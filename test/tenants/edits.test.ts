@@ -6,7 +6,7 @@ import { namedShare } from '../../src/settings/share.ts';
 import { duckdbFile } from '../support/duckdb.ts';
 import { folder, shop, tables } from './shop.ts';
 
-const orders = { tables: { orders: tables.orders } };
+const orders = { tenantColumn: 'tenant_id', tables: { orders: tables.orders } };
 const unsplit = { ...orders, tenantColumn: undefined };
 const add = (name) => ['destination', 'add', 'app', name, '--connection', 'inbox', '--prefix', name];
 
