@@ -8,6 +8,7 @@ export type { Outcome } from './recipients/added/add.ts';
 export type { DestinationPage, ListedDestination } from './recipients/added/listing.ts';
 export type { DestinationPatch, DestinationQuery, NewDestination } from './settings/added-destination.ts';
 export { namedShare, type Share } from './settings/share.ts';
+export type { DestinationUpkeep } from './scheduler/destination-upkeep.ts';
 export type { Scope } from './scheduler/scope.ts';
 export type { Health, Reason } from './scheduler/health.ts';
 export type * from './scheduler/status.ts';

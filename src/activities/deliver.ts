@@ -4,6 +4,7 @@ import { requireOwner } from '../log/ownership.ts';
 import { finishPublishing } from '../log/publish.ts';
 import { readHead } from '../log/read-log.ts';
 import { openTableFolder } from '../log/table-folder.ts';
+import { needsCompaction } from '../retention/compact.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { syncTable } from '../sync/sync-table.ts';
 import { counters } from './counters.ts';
@@ -18,8 +19,11 @@ export const deliver: Activity<Input & { backfill?: BackfillRequest }, SyncOutco
   { connections, job },
 ) => {
   const outcome = await syncTable(connections, table, job, backfill);
-  if (outcome.kind === 'synced') logAndCountDelivery(table, outcome);
-  return outcome;
+  if (outcome.kind !== 'synced') return outcome;
+  logAndCountDelivery(table, outcome);
+  // A retry would not report this delivery, and the next sync asks again.
+  const isDue = await needsCompaction(connections, table).catch(() => false);
+  return isDue ? { ...outcome, isCompactionDue: true } : outcome;
 };
 
 export function logAndCountDelivery(

@@ -16,7 +16,7 @@ import { probeSource } from './probe-source.ts';
 import { planRecipients, serveRecipients, splitTables } from './recipients.ts';
 import { forgetSettings, recordSettings } from './settings-record.ts';
 import { watchSlot } from './tracking.ts';
-import { compact, removeVersions } from './upkeep.ts';
+import { compact, removeVersions, tendDestination } from './upkeep.ts';
 import { checkFiles, verify, verifyDestination } from './verify.ts';
 import { announce, sendEvent } from './webhooks.ts';
 import { wrap, type Activity } from './wrapper.ts';
@@ -40,6 +40,7 @@ const activities = {
   verifyDestination,
   compact,
   removeVersions,
+  tendDestination,
   erasureStage,
   awaitShare,
   planRows,

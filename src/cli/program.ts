@@ -21,6 +21,8 @@ const list = (value: string, earlier: string[] = []): string[] => [
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+const skipQuestion = ['-y, --yes', 'with --purge: do not ask first'] as const;
+
 const sharingHelp = {
   host: "the sharing server's address; any but loopback needs its public URL",
   port: "the sharing server's port; by default 5844",
@@ -98,6 +100,8 @@ export function createProgram(): Command {
     .option(...force)
     .action(lazily(async () => (await import('./commands/sync.ts')).sync));
   targeting('backfill <target>', 'deliver a share or share/table afresh, as a new version')
+    .option('--purge', 'with --destination: then delete its earlier versions and history')
+    .option(...skipQuestion)
     .option(...force)
     .action(lazily(async () => (await import('./commands/sync.ts')).backfill));
   reporting('accept <target>', 'let through the removal that maxRemoved holds for a share/table, and wait')
@@ -111,7 +115,7 @@ export function createProgram(): Command {
     .option('--repair', 'with --share: deliver what differs')
     .option(...force)
     .action(lazily(async () => (await import('./commands/verify.ts')).verify));
-  reporting(
+  targeting(
     'compact <target>',
     'write the latest state of a share or share/table as a new version, from the files',
   )
@@ -143,9 +147,10 @@ export function createProgram(): Command {
   targeting('resume <target>', 'go on after a pause').action(
     lazily(async () => (await import('./commands/control.ts')).resume),
   );
-  reporting('remove <share>', 'end a share; no data is deleted').action(
-    lazily(async () => (await import('./commands/control.ts')).remove),
-  );
+  targeting('remove <share>', 'end a share, or remove a destination; no data is deleted without --purge')
+    .option('--purge', 'with --destination: delete what was delivered there')
+    .option(...skipQuestion)
+    .action(lazily(async () => (await import('./commands/control.ts')).remove));
   program
     .command('read <root> <table>')
     .description('rebuild a table from a delivery folder; needs no config file')
@@ -232,9 +237,13 @@ function addDestinationCommands(destination: Command): void {
     .option('--after <name>', 'start after this name')
     .option('--limit <number>', 'how many; 100 by default')
     .action(lazily(async () => (await commands()).list));
-  reporting('remove <share> <name>', 'remove a destination and its credentials; no data is deleted').action(
-    lazily(async () => (await commands()).remove),
-  );
+  reporting(
+    'remove <share> <name>',
+    'remove a destination and its credentials; no data is deleted without --purge',
+  )
+    .option('--purge', 'delete what was delivered there')
+    .option(...skipQuestion)
+    .action(lazily(async () => (await commands()).remove));
   reporting('external-id <share> <name>', "print the id that a recipient's AWS role must require").action(
     lazily(async () => (await commands()).externalId),
   );

@@ -7,6 +7,7 @@ import type { Home } from '../recipients/added/draft.ts';
 import { externalIdOf, forgetExternalId } from '../recipients/added/external-ids.ts';
 import { pageOf, type DestinationPage } from '../recipients/added/listing.ts';
 import { rekey, type Rekeyed } from '../recipients/added/rekey.ts';
+import type { DestinationUpkeep } from '../scheduler/destination-upkeep.ts';
 import { shareWorkflowId } from '../scheduler/workflow-ids.ts';
 import {
   destinationPatch,
@@ -22,6 +23,12 @@ import { folderName } from '../settings/values.ts';
 import type { Temporal } from '../worker/temporal.ts';
 import { clientError } from './client-error.ts';
 import type { ShareClient } from './share-client.ts';
+import { UpkeepClient } from './upkeep-client.ts';
+
+interface TableOption {
+  /** All that the destination gets, by default. */
+  readonly table?: string;
+}
 
 /**
  * The destinations of a running share that no file lists. They are written straight to its store, so that no credential
@@ -71,6 +78,30 @@ export class DestinationsClient {
     });
   }
 
+  /** Writes what a folder has as a new version, for each table that has an increment there. */
+  compact(name: string, { table }: TableOption = {}): Promise<DestinationUpkeep> {
+    return this.upkeep(name).compact(table);
+  }
+
+  /** Backfills any destination, and then deletes all that it was delivered before. */
+  takeBack(name: string, { table }: TableOption = {}): Promise<DestinationUpkeep> {
+    return this.upkeep(name).takeBack(table);
+  }
+
+  /**
+   * Deletes what was delivered to any destination, and then removes it from the running share. After a failure it
+   * stays, paused, so that the call can be repeated.
+   */
+  async purge(name: string): Promise<DestinationUpkeep> {
+    const upkeep = await this.upkeep(name).purge();
+    if (upkeep.failures.length > 0) return upkeep;
+    const { share, revision } = await this.share.settings();
+    const { [name]: inFile, ...destinations } = share.destinations;
+    if (inFile) await this.share.configure({ ...share, destinations }, revision);
+    else await this.remove(name);
+    return upkeep;
+  }
+
   /** One page, with the config file's destinations too. */
   async list(query: DestinationQuery = {}): Promise<DestinationPage> {
     const given = requireSettings(destinationQuery, query);
@@ -105,6 +136,10 @@ export class DestinationsClient {
         );
       });
     return outcome;
+  }
+
+  private upkeep(name: string): UpkeepClient {
+    return new UpkeepClient(this.temporal, this.share, this.connections, name);
   }
 
   private async openList(): Promise<AddedList> {

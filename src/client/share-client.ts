@@ -32,7 +32,7 @@ export interface LaneProgress extends LaneName, Partial<Heartbeat> {
   readonly retrying?: string;
 }
 
-export interface RequestOptions extends Pick<Request, 'repair' | 'reader'> {
+export interface RequestOptions extends Pick<Request, 'repair' | 'reader' | 'untilIdle'> {
   /** False returns as soon as the share has accepted the request. */
   readonly wait?: boolean;
   readonly signal?: AbortSignal;
@@ -139,6 +139,12 @@ export class ShareClient {
   }
 
   async request(action: Action, scope: Scope, options: RequestOptions = {}): Promise<Report | undefined> {
+    if (action === 'compact' && scope.destination !== undefined)
+      throw new LugeError(
+        'usage',
+        "This compacts the share's own folder, and takes no destination.",
+        `Use destinations("${this.name}").compact(), or POST to …/destinations/${scope.destination}/compact.`,
+      );
     const report = await this.send(action, scope, options);
     if (!report || action !== 'backfill' || scope.destination !== undefined) return report;
     const taken = await takeOver(report, scope, (next, part) => this.send(next, part, options));
@@ -206,10 +212,10 @@ export class ShareClient {
   private async ask(
     action: Action,
     scope: Scope,
-    { wait = true, signal, repair, reader }: RequestOptions,
+    { wait = true, signal, repair, reader, untilIdle }: RequestOptions,
   ): Promise<Report | undefined> {
     const update = (name: string, argument: unknown): Promise<Answer> => this.update(name, argument, signal);
-    const report = await askShare(update, { action, scope, wait, repair, reader }, signal);
+    const report = await askShare(update, { action, scope, wait, repair, reader, untilIdle }, signal);
     this.requireHealth(report?.tables[0]);
     return report;
   }

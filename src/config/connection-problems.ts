@@ -7,7 +7,10 @@ import type { Problem } from '../settings/parse.ts';
 import type { Share } from '../settings/share.ts';
 import { destinationRoot } from '../settings/shared-table.ts';
 
-const destinationKeys = { store: ['prefix', 'format', 'writeOnly'], target: ['schema'] } as const;
+const destinationKeys = {
+  store: ['prefix', 'format', 'writeOnly', 'keepVersions', 'compactAfter'],
+  target: ['schema'],
+} as const;
 
 /** Each compares a name with every connection, and only the first few problems are shown. */
 const mostSuggestions = 20;

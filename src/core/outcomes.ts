@@ -33,6 +33,8 @@ export interface Synced {
   readonly bytesBilled?: number;
   /** Why the workflow started a new version that nobody had asked for. */
   readonly backfilled?: VersionReason;
+  /** Set where the version has outgrown `compactAfter`. */
+  readonly isCompactionDue?: true;
   /** Things that a person should know, such as a change of columns. */
   readonly notices: readonly string[];
 }

@@ -4,6 +4,7 @@ import type { Finding } from '../core/finding.ts';
 import type { Job } from '../core/job.ts';
 import type { FollowOptions, FollowOutcome, Purged, TableProbe } from '../core/outcomes.ts';
 import type { Manifest } from '../log/manifest.ts';
+import type { Share } from '../settings/share.ts';
 import type { Destination, SharedTable } from '../settings/shared-table.ts';
 import type { Comparison } from '../verify/differences.ts';
 
@@ -17,6 +18,12 @@ export interface DestinationTask {
 export function behindUnlessPassing(error: unknown): TableProbe {
   if (errorCodes[toFailure(error).code].passing) throw error;
   return { changed: true };
+}
+
+/** For a table that `purge` would have deleted, were it this destination's. */
+export function someoneElses(place: string): Purged {
+  const unreached = [`${place} was not filled for this share and destination, so it stays.`];
+  return { place, removed: {}, unreached };
 }
 
 /** One kind of destination: something that follows tables' logs at its own pace. */
@@ -41,6 +48,12 @@ export interface DestinationDriver {
 
   /** Deletes all that Luge delivered of a table but for the state that it has reached. Safe to cut off and repeat. */
   dropPast(task: DestinationTask, table: SharedTable): Promise<Purged>;
+
+  /**
+   * Deletes the tables that the share delivered to this destination, also those that it no longer gets, but for those
+   * that are there under a name in `spared`. Nothing may be delivering them. Safe to cut off and repeat.
+   */
+  purge(task: DestinationTask, share: Share, spared: readonly string[]): Promise<Purged[]>;
 
   /** Lets the share go on where these tables were filled from another source, and gives their names. */
   acceptSource(task: DestinationTask, tables: readonly SharedTable[], dryRun: boolean): Promise<string[]>;

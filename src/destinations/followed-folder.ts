@@ -8,6 +8,7 @@ import { matchTable } from '../log/read/read-table.ts';
 import { StorePath } from '../log/store-path.ts';
 import { openTableFolder, type TableFolder } from '../log/table-folder.ts';
 import { tenantFolder, tenantFolderId } from '../log/tenant-folder.ts';
+import type { Share } from '../settings/share.ts';
 import type { Destination, SharedTable } from '../settings/shared-table.ts';
 import { LocalStore } from '../stores/local/local-store.ts';
 import { digest } from '../system/digest.ts';
@@ -76,4 +77,14 @@ export function recipientId(destination: string, table: string): string {
 /** Names the notes about one table in one destination, without showing either name. */
 export function notesName({ share, name }: Pick<SharedTable, 'share' | 'name'>, destination: string): string {
   return digest([share, name, destination]);
+}
+
+/** Whether a `recipientId` is this destination's, for a table of the share or for one that had the name of its folder. */
+export function isRecipientOf(
+  share: Share,
+  destination: string,
+  folder: string,
+  id: string | undefined,
+): boolean {
+  return [folder, ...Object.keys(share.tables)].some((table) => recipientId(destination, table) === id);
 }

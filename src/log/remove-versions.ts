@@ -39,23 +39,49 @@ export async function firstOwnVersion(folder: TableFolder, head: Manifest): Prom
 
 /** Deletes Luge's files in the versions from `from` up to, but without, `below`. Anyone else's files there stay. */
 export async function deleteVersions(
-  { files }: TableFolder,
+  folder: TableFolder,
   from: number,
   below: number,
   job: Job,
 ): Promise<void> {
-  const versions = (await files.store.folders(files.path)).flatMap((name) => versionOf(name) ?? []);
-  for (const version of versions.filter((number) => number >= from && number < below)) {
+  for (const version of (await versionsIn(folder)).filter((number) => number >= from && number < below)) {
     job.signal.throwIfAborted();
     job.report({ step: `removing version ${version}` });
-    const name = versionFolder(version);
-    const place = files.at(name);
-    const paths = (await place.list()).map(({ path }) => path);
-    const delivered = paths.filter((path) => deliveryTime(`${name}/${path}`) !== undefined);
+    const place = folder.files.at(versionFolder(version));
+    const delivered = await deliveredIn(folder, version);
     // Success files go first, so that no reader takes what is left of a delivery for all of it.
-    await place.delete(delivered.filter((path) => path.endsWith(`/${successFile}`)));
+    await place.delete(delivered.filter(isSuccessFile));
     await place.delete(delivered.filter(isOwnPartName));
   }
+}
+
+/** Whether `removeVersions` would find a file to delete. It goes by the files, so a removal that failed stays due. */
+export async function hasVersionsBelow(
+  folder: TableFolder,
+  head: Manifest,
+  keepFrom: number,
+): Promise<boolean> {
+  const older = (await versionsIn(folder)).filter((version) => version < keepFrom);
+  const own = older.length > 0 ? await firstOwnVersion(folder, head) : 0;
+  for (const version of older.filter((number) => number >= own))
+    if ((await deliveredIn(folder, version)).length > 0) return true;
+  return false;
+}
+
+async function versionsIn({ files }: TableFolder): Promise<number[]> {
+  return (await files.store.folders(files.path)).flatMap((name) => versionOf(name) ?? []);
+}
+
+/** From the version's folder. */
+async function deliveredIn({ files }: TableFolder, version: number): Promise<string[]> {
+  const name = versionFolder(version);
+  return (await files.at(name).list())
+    .map(({ path }) => path)
+    .filter((path) => deliveryTime(`${name}/${path}`) && (isSuccessFile(path) || isOwnPartName(path)));
+}
+
+function isSuccessFile(path: string): boolean {
+  return path.endsWith(`/${successFile}`);
 }
 
 /** The versions that hold a file which is named as Luge names its own, lowest first. It lists the whole folder. */

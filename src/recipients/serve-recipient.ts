@@ -23,7 +23,7 @@ export type Served = { readonly table: string } & (
 const mostTablesAtOnce = 4;
 
 /** After one of these, the recipient's other tables would only fail too, and as slowly. */
-const ofConnection: readonly ErrorCode[] = ['unavailable', 'login-failed'];
+export const ofConnection: readonly ErrorCode[] = ['unavailable', 'login-failed'];
 
 /** Gives each table's result. It fails only if the job is stopped. */
 export function serveRecipient(
@@ -82,7 +82,7 @@ async function serveTable(
 }
 
 /** Agrees to each diversion, as `followTable` does. */
-async function follow(
+export async function follow(
   task: DestinationTask,
   table: SharedTable,
   backfill: string | undefined,
@@ -94,7 +94,7 @@ async function follow(
   }
 }
 
-function safeFailure(error: unknown, connections: Connections): Failure {
+export function safeFailure(error: unknown, connections: Connections): Failure {
   const { code, message, hint } = toFailure(error);
   return { code, message: connections.redact(message).slice(0, 1000), hint: connections.redact(hint) };
 }

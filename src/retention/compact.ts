@@ -2,11 +2,12 @@ import type { Connections } from '../connectors/connections.ts';
 import type { Job } from '../core/job.ts';
 import type { Synced } from '../core/outcomes.ts';
 import { Engine } from '../engine/engine.ts';
-import { compactFrom, hasIncrements } from '../log/compaction.ts';
+import { compactFrom, hasIncrements, isCompactionDue } from '../log/compaction.ts';
 import type { Manifest } from '../log/manifest.ts';
 import { tableState } from '../log/next-manifest.ts';
 import { requireOwner } from '../log/ownership.ts';
 import { stateAt } from '../log/read/delivered-rows.ts';
+import { readHead } from '../log/read-log.ts';
 import { startingEntry } from '../log/starting-entry.ts';
 import { openTableFolder, type TableFolder } from '../log/table-folder.ts';
 import type { FormatSettings } from '../settings/format.ts';
@@ -36,4 +37,11 @@ export async function compactFolder(
   return Engine.use(job, async (engine) =>
     compactFrom(engine, folder, last, format, await stateAt(engine, folder, last)),
   );
+}
+
+/** Whether the table's `compactAfter` calls for a compaction. */
+export async function needsCompaction(connections: Connections, table: SharedTable): Promise<boolean> {
+  if (table.compactAfter === undefined || table.received) return false;
+  const folder = await openTableFolder(connections, table);
+  return isCompactionDue(folder, (await readHead(folder)).last, table.compactAfter);
 }

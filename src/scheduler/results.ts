@@ -84,7 +84,9 @@ function recordMaintenance(
     // It has the rows of the entry before it, so what was known of that holds for it.
     if (lane.checked && sameEntry(lane.checked, lane.state))
       lane.checked = { ...lane.checked, ...logEntryOf(compacted.state) };
-    recordDelivery(scheduler, lane, compacted, ticket, now);
+    // The request's report must still have the warnings of its sync.
+    const notices = (lane.deliveredClock ?? 0) > ticket ? (lane.warnings ?? []) : compacted.notices;
+    recordDelivery(scheduler, lane, { ...compacted, notices }, ticket, now);
   }
 
   for (const destination of rebuild?.destinations ?? []) {
@@ -108,6 +110,7 @@ function recordSync(
   markCurrent(scheduler, lane, synced.state, now, startedAt);
   recordCheck(scheduler, lane, { asOf: startedAt, readBy: now, ticket });
   forgetMissingSlot(scheduler, lane.table);
+  if (synced.isCompactionDue) scheduler.requestMaintenance({ table: lane.table }, { compact: true }, ticket);
 }
 
 function recordDelivery(

@@ -28,6 +28,10 @@ export function erasureWorkflowId(share: string, erasure: string): string {
   return `share/${share}/erase/${erasure}`;
 }
 
+export function upkeepWorkflowId(share: string, destination: string): string {
+  return `share/${share}/destination/${destination}`;
+}
+
 export function webhookWorkflowId(share: string, webhook: string): string {
   return `share/${share}/webhook/${webhook}`;
 }

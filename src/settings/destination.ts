@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { limits } from '../core/limits.ts';
 import { destinationFormat, type FormatSettings, type LakeFormat } from './format.ts';
 import { tenantSetting } from './tenancy.ts';
-import { columnList, folderName, period, prefix } from './values.ts';
+import { columnList, compactAfter, folderName, period, prefix } from './values.ts';
 import { webhookSettings } from './webhooks.ts';
 
 const filter = z.string().min(1).max(limits.filterLength);
@@ -30,6 +30,12 @@ export const destinationSettings = z.strictObject({
   prefix: prefix.optional().describe("Stores only: replaces the share's name in the path"),
   format: destinationFormat.optional().describe("Stores only: the share's format by default"),
   keepHistory: period.optional().describe('Lakes only: how long an old version can be read; 7d by default'),
+  keepVersions: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('Folders only: removes older versions; by default all are kept'),
+  compactAfter: compactAfter.optional(),
   writeOnly: z.boolean().optional().describe('Stores only: for a bucket that allows nothing but writing'),
   adopt: z
     .union([z.boolean(), z.int().min(0)], {

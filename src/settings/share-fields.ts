@@ -5,7 +5,7 @@ import { scheduleProblem } from './schedule.ts';
 import { featureFlags } from './shred.ts';
 import { tableSettings } from './table.ts';
 import { tenantDefaults } from './tenant-defaults.ts';
-import { folderName, percentage, prefix, size } from './values.ts';
+import { compactAfter, folderName, percentage, prefix, size } from './values.ts';
 import { webhookSettings } from './webhooks.ts';
 
 /** A share's settings, each checked by itself. `shareSettings` also checks them against each other. */
@@ -29,6 +29,7 @@ export const shareFields = z.strictObject({
     .optional()
     .describe('Holds a sync that would remove more than this share of the rows'),
   keepVersions: z.int().min(1).optional().describe('Removes older versions; by default all are kept'),
+  compactAfter: compactAfter.optional(),
   maxRetainedWal: size
     .optional()
     .describe('Change tracking on Postgres: past this much WAL, the slot is given up. 10GB by default'),

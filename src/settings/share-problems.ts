@@ -48,6 +48,7 @@ export function destinationProblems(own: DestinationSettings, share: ShareSettin
     ...tableListProblems(destination, share),
     ...writeOnlyProblems(destination, share),
     ...lakeProblems(destination),
+    ...upkeepProblems(destination),
   ];
 }
 
@@ -85,6 +86,16 @@ function lakeProblems(destination: DestinationSettings): SettingProblem[] {
       : [{ path: ['keepHistory'], message: 'applies only to "format: { type: lake }"' }];
   return writeOnly
     ? [{ path: ['writeOnly'], message: 'cannot go with a lake, whose files Luge must read and delete' }]
+    : [];
+}
+
+function upkeepProblems(destination: DestinationSettings): SettingProblem[] {
+  if (lakeFormatOf(destination))
+    return (['keepVersions', 'compactAfter'] as const)
+      .filter((setting) => destination[setting] !== undefined)
+      .map((setting) => ({ path: [setting], message: 'does not apply to a lake, which has "keepHistory"' }));
+  return destination.writeOnly && destination.keepVersions !== undefined
+    ? [{ path: ['keepVersions'], message: 'cannot go with "writeOnly", as Luge may delete nothing there' }]
     : [];
 }
 

@@ -63,6 +63,7 @@ export function sharedTable(share: Share, name: string): SharedTable {
     maxAutoBackfillBytes: table.maxAutoBackfillBytes ?? share.maxAutoBackfillBytes,
     maxRemoved: table.maxRemoved ?? share.maxRemoved,
     keepVersions: table.keepVersions ?? share.keepVersions,
+    compactAfter: table.compactAfter ?? share.compactAfter,
     adopt: table.adopt ?? share.adopt,
     shred: inheritShred(share, table),
   };
@@ -123,4 +124,14 @@ export function sharedTables(
   names: readonly string[] = Object.keys(share.tables),
 ): SharedTable[] {
   return names.map((name) => sharedTable(share, name));
+}
+
+/** The share's tables that a destination gets. */
+export function receivedTables(share: Share, destination: DestinationSettings): SharedTable[] {
+  return sharedTables(share).filter(({ name }) => receives(destination, name));
+}
+
+/** The names under which it gets them. */
+export function deliveredNames(share: Share, destination: DestinationSettings): string[] {
+  return receivedTables(share, destination).map(({ name }) => deliveredName(destination, name));
 }

@@ -4,7 +4,7 @@ import { loadSettings } from './load.ts';
 import type { SettingProblem } from './problem.ts';
 import { featureFlags, shredSettings } from './shred.ts';
 import { tenancySettings } from './tenancy.ts';
-import { columnList, duration, percentage, period, size } from './values.ts';
+import { columnList, compactAfter, duration, percentage, period, size } from './values.ts';
 
 const tableFields = z.strictObject({
   from: z.string().min(1).optional().describe("The source's table or view; the delivered name by default"),
@@ -38,6 +38,7 @@ const tableFields = z.strictObject({
     .optional()
     .describe('Holds a sync that would remove more than this share of the rows'),
   keepVersions: z.int().min(1).optional().describe('Removes older versions; by default all are kept'),
+  compactAfter: compactAfter.optional(),
   verifyEvery: period.optional().describe('How often to compare every copy with the source'),
   autoRepair: z.boolean().optional().describe('Whether "verifyEvery" also delivers what differs'),
   freshness: period.optional().describe('The table is late once a copy has not been current for this long'),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { destinationSettings, type DestinationSettings } from './destination.ts';
 
 export const tenantDefaults = destinationSettings
-  .pick({ tables: true, format: true })
+  .pick({ tables: true, format: true, keepVersions: true, compactAfter: true })
   .describe('For every destination that has a "tenant"');
 
 type TenantDefaults = z.output<typeof tenantDefaults>;
@@ -19,12 +19,24 @@ export function withTenantDefaults(
 ): DestinationSettings {
   if (!defaults || own.tenant === undefined || own.tenantDefaults === false) return own;
   const format = own.format ?? (isStore ? defaults.format : undefined);
+  const inherited = {
+    ...own,
+    format,
+    ...(isStore && format?.type !== 'lake' && folderUpkeep(own, defaults)),
+  };
   const common = defaults.tables;
-  if (!common || !own.tables) return { ...own, format, tables: own.tables ?? common };
+  if (!common || !own.tables) return { ...inherited, tables: own.tables ?? common };
   const tables = Object.entries(own.tables)
     .filter(([name]) => Object.hasOwn(common, name))
     .map(([name, table]) => [name, narrowed(common[name]!, table)] as const);
-  return { ...own, format, tables: Object.fromEntries(tables) };
+  return { ...inherited, tables: Object.fromEntries(tables) };
+}
+
+function folderUpkeep(own: DestinationSettings, defaults: TenantDefaults): Partial<DestinationSettings> {
+  return {
+    keepVersions: own.keepVersions ?? (own.writeOnly ? undefined : defaults.keepVersions),
+    compactAfter: own.compactAfter ?? defaults.compactAfter,
+  };
 }
 
 function narrowed(common: TableSettings, own: TableSettings): TableSettings {

@@ -6,7 +6,7 @@ import type { Share } from './share.ts';
 import { tenantsIn } from './tenancy.ts';
 import { withTenantDefaults } from './tenant-defaults.ts';
 
-const remains = 'What was delivered earlier remains with them.';
+const remains = 'What was delivered earlier remains with them, until "luge backfill --destination --purge".';
 
 /** Each setting, and whether an edit of it may withhold something that was sent before. */
 const tightens: Record<keyof FilterSettings, (from: FilterSettings, to: FilterSettings) => boolean> = {
@@ -19,7 +19,7 @@ const tightens: Record<keyof FilterSettings, (from: FilterSettings, to: FilterSe
 /** Past this many destinations that lose the same, one warning tells of them all. */
 const mostNamed = 3;
 
-/** A warning for each table that an edit reads less of, or gives a destination less of. Nothing is ever taken back. */
+/** A warning for each table that an edit reads less of, or gives a destination less of. An edit takes nothing back. */
 export function tighteningWarnings(from: Share, to: Share): string[] {
   return [...sourceWarnings(from, to), ...destinationWarnings(from, to)];
 }

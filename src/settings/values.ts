@@ -42,3 +42,10 @@ const aSize = 'must be a size, such as 250MB or 1GiB';
 export const size = z
   .union([z.string(), z.int()], { error: aSize })
   .refine((value) => parseSize(value) > 0, { error: aSize });
+
+export const compactAfter = z
+  .int()
+  .min(1)
+  .describe(
+    'Compacts once a version has more increments than this, or more rows in them than in its snapshot',
+  );

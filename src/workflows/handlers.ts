@@ -47,7 +47,10 @@ const actions: Record<Action, (scheduler: ShareScheduler, scope: Scope, request?
     const chores = request?.erasure === undefined ? { compact: true } : { erase: [request.erasure] };
     return requestOfRecipients(scheduler, { table }, scheduler.requestMaintenance({ table }, chores));
   },
-  pause: (scheduler, scope) => scheduler.pause(scope),
+  pause: (scheduler, scope, request) => {
+    const ticket = scheduler.pause(scope);
+    return request?.untilIdle ? requestOfRecipients(scheduler, scope, ticket) : ticket;
+  },
   resume: (scheduler, scope) => scheduler.resume(scope, Date.now()),
 };
 

@@ -5,6 +5,7 @@ export { followTable } from './follow-table.ts';
 export { serveRecipients, splitTables } from './recipient-tasks.ts';
 export { retryWebhook } from './retry-webhook.ts';
 export { syncTable } from './sync-table.ts';
+export { tendDestination } from './tend-destination.ts';
 export { tendTable } from './tend-table.ts';
 
 /**

@@ -41,6 +41,8 @@ export interface Request extends Pick<VerifyRequest, 'repair' | 'reader'> {
   readonly wait: boolean;
   /** Makes `compact` leave out the rows of the erasure with this id, and do nothing else. */
   readonly erasure?: string;
+  /** For `pause`: it is done only once the recipients' work has stopped too. */
+  readonly untilIdle?: boolean;
 }
 
 /** Without a report the work is not done yet: send the receipt to `wait`. */

@@ -48,7 +48,14 @@ async function live(client, postgres, cleanups) {
     luge.write({ connections, shares: { [name]: settings } });
     await luge.luge('apply');
     const handle = client.temporal.client.workflow.getHandle(`share/${name}`);
-    await live({ share: client.share(name), handle, shop, mart, heard });
+    await live({
+      share: client.share(name),
+      destinations: client.destinations(name),
+      handle,
+      shop,
+      mart,
+      heard,
+    });
   }
   await worker.stop();
 }

@@ -145,10 +145,11 @@ export const recordedShares = {
       tables: { prices: {} },
       destinations: { mart: { connection: 'mart' } },
     },
-    async live({ share }) {
+    async live({ share, destinations }) {
       await share.sync();
       await share.verify();
       await share.backfill();
+      await destinations.purge('mart');
     },
   },
 

@@ -67,6 +67,7 @@ export function destinationIn(acme, name) {
     verify: () => byDriver((it, task) => it.verify(task, acme.table())),
     compact: () => byDriver((it, task) => it.compact(task, acme.table())),
     dropPast: () => byDriver((it, task) => it.dropPast(task, acme.table())),
+    purge: () => byDriver((it, task) => it.purge(task, acme.share, [])),
     probe: async () => (await byDriver((it, task) => it.probe(task, [acme.table()])))[0],
     isBehind: async () => (await byDriver((it, task) => it.probe(task, [acme.table()])))[0].changed,
     last: async () =>

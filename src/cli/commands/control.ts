@@ -8,6 +8,7 @@ import type { TargetOptions } from '../options.ts';
 import { print, printJson, visible } from '../output.ts';
 import { requireSlotGone } from '../slots.ts';
 import { parseTarget, runningShares } from '../target.ts';
+import { destinationIn, type PurgeOptions } from './destination/upkeep.ts';
 
 export function pause(target: string, options: TargetOptions): Promise<void> {
   return control(target, options, 'answers', async (share, scope) => {
@@ -32,7 +33,9 @@ export function resume(target: string, options: TargetOptions): Promise<void> {
   });
 }
 
-export function remove(name: string, options: TargetOptions): Promise<void> {
+export async function remove(name: string, options: TargetOptions & PurgeOptions): Promise<void> {
+  if (options.purge || options.destination !== undefined)
+    return (await import('./destination/commands.ts')).remove(name, destinationIn(options), options);
   return control(name, { ...options, isWholeShare: true }, 'work', async (share, _, session) => {
     const { share: settings } = await share.heldSettings();
     await share.remove();

@@ -38,7 +38,7 @@ function createdNames({ created, recoveries, shredded = [] }: LoadState): string
 }
 
 function unusedSettings(destination: Destination): Finding[] {
-  return (['prefix', 'format', 'writeOnly'] as const)
+  return (['prefix', 'format', 'writeOnly', 'keepVersions', 'compactAfter'] as const)
     .filter((setting) => destination[setting] !== undefined)
     .map((setting) => ({
       level: 'warning',

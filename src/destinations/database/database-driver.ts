@@ -4,6 +4,7 @@ import { dropPast } from './drop-past.ts';
 import { loadTable } from './load-table.ts';
 import { lowestNeeded } from './lowest-needed.ts';
 import { acceptOrigins } from './origin.ts';
+import { purgeTables } from './purge-tables.ts';
 import { tablesBehind } from './tables-behind.ts';
 import { verifyLoaded } from './verify-loaded.ts';
 
@@ -18,6 +19,7 @@ export const databaseDriver: DestinationDriver = {
   lowestNeeded: ({ job, ...request }, table, head) => lowestNeeded({ ...request, table }, head, job),
   compact: () => Promise.resolve(false),
   dropPast: ({ job, ...request }, table) => dropPast({ ...request, table }, job),
+  purge: purgeTables,
   acceptSource: ({ job, ...request }, tables, dryRun) => acceptOrigins({ ...request, tables }, job, dryRun),
   check: ({ job, ...request }, tables) => checkTarget({ ...request, tables }, job),
 };

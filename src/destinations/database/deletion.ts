@@ -1,8 +1,8 @@
-import type { LoadedTable } from './loaded-table.ts';
+import type { RecordedTable } from './loaded-table.ts';
 
 /** The statements that delete the rows of these tables which meet a condition, and how many do now. */
 export async function deletion(
-  { session }: LoadedTable,
+  { session }: RecordedTable,
   tables: readonly string[],
   condition: string,
 ): Promise<{ rows: number; statements: string[] }> {

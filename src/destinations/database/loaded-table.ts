@@ -89,12 +89,15 @@ async function lookUp(
   });
 }
 
-export function ownerOf({ share }: SharedTable, destination: Destination): string {
+export function ownerOf({ share }: Pick<SharedTable, 'share'>, destination: Destination): string {
   return `${share}/${destination.name}`;
 }
 
+/** What is known of a loaded table from its position alone. */
+export type RecordedTable = Pick<LoadedTable, 'session' | 'name' | 'position'>;
+
 /** How a table is called in a receipt. */
-export function placeOf({ session, name }: LoadedTable): string {
+export function placeOf({ session, name }: Pick<LoadedTable, 'session' | 'name'>): string {
   return `"${session.dialect.storedName(name)}" in ${session.schema}`;
 }
 

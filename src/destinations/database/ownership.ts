@@ -1,5 +1,5 @@
 import { rowHashColumn } from '../../connectors/target-table.ts';
-import type { LiveTable } from '../../connectors/target.ts';
+import type { LiveTable, TargetSession } from '../../connectors/target.ts';
 import { LugeError } from '../../core/errors.ts';
 import { histories } from '../../settings/merges.ts';
 import type { LoadState } from './load-state.ts';
@@ -35,9 +35,13 @@ export function requireFree(
   name: string,
   found: LiveTable | undefined,
 ): void {
-  if (!found) return;
-  const looksOurs = found.kind === 'view' || liveColumn(session.dialect, found, rowHashColumn.name);
-  if (!looksOurs || !position.state.created.includes(name)) throw taken(name, session.schema);
+  if (found && !(looksOurs(session, found) && position.state.created.includes(name)))
+    throw taken(name, session.schema);
+}
+
+/** Someone may have dropped what Luge created, and made a table of their own under its name. */
+export function looksOurs({ dialect }: TargetSession, found: LiveTable): boolean {
+  return found.kind === 'view' || liveColumn(dialect, found, rowHashColumn.name) !== undefined;
 }
 
 /** Records names as this table's, with other changes, before they are created. */

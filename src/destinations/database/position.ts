@@ -109,6 +109,11 @@ export class Position {
     this.state = state;
   }
 
+  /** Deletes the row, once all that it records is gone. */
+  forget(): Promise<void> {
+    return this.session.run([`DELETE FROM ${this.loads} WHERE ${this.isMine}`]);
+  }
+
   /** The statements that replace the extra rows of a state that is too long for one. */
   private continuing(pieces: readonly string[]): string[] {
     const { dialect } = this.session;

@@ -11,7 +11,8 @@ import { deleteOutdatedKeys } from '../filter/key-lists.ts';
 import { followedFolder } from '../followed-folder.ts';
 import { findDelivery } from '../delivery-digest.ts';
 import { compactRecipient } from './compact-recipient.ts';
-import { dropOlderVersions } from './purge-recipient.ts';
+import { hasOutgrown, keepSmall } from './keep-small.ts';
+import { dropOlderVersions, purgeFolders } from './purge-recipient.ts';
 import { acceptOrigin, requireSameOrigin } from './recipient-origin.ts';
 import { Recipient } from './recipient.ts';
 import { readRelayPosition } from './relay-position.ts';
@@ -28,7 +29,8 @@ export const folderDriver: DestinationDriver = {
     await filter.saveKnownColumns();
     const followed = await relayTable(recipient, job, backfill);
     await deleteOutdatedKeys(filter, source);
-    return { ...followed, ...filter.heldBackReport };
+    const warnings = [...followed.warnings, ...(await keepSmall(recipient, job))];
+    return { ...followed, warnings, ...filter.heldBackReport };
   },
 
   async verify({ connections, destination, job }, table) {
@@ -50,6 +52,8 @@ export const folderDriver: DestinationDriver = {
   async dropPast({ connections, destination, job }, table) {
     return dropOlderVersions(await Recipient.open(connections, table, destination), job);
   },
+
+  purge: purgeFolders,
 
   async acceptSource({ connections, destination, job }, tables, dryRun) {
     const accepted = await mapConcurrently(tables, 8, async (table) =>
@@ -95,7 +99,10 @@ async function probeTable(
     await recipient.filter.saveKnownColumns();
     const head = await readHead(recipient.folder);
     const isBehind = !head.published || (await backlogAfter(recipient, head.last)) !== undefined;
-    const changed = isBehind || (await seemsDamaged(recipient.folder, head, among));
+    const changed =
+      isBehind ||
+      (await hasOutgrown(recipient, head.last)) ||
+      (await seemsDamaged(recipient.folder, head, among));
     return { changed, ...recipient.filter.heldBackReport };
   } catch (error) {
     return behindUnlessPassing(error);

@@ -49,7 +49,7 @@ function askRecipient(theirs: TableFolder): AskDestination {
 /** One table on its way to one destination that is a store. */
 export class Recipient {
   private constructor(
-    private readonly connections: Connections,
+    readonly connections: Connections,
     readonly filter: DestinationFilter,
     /** The share's folder. */
     readonly source: TableFolder,

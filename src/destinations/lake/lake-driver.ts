@@ -18,7 +18,7 @@ import { readLakeHead } from './lake-head.ts';
 import { LakeTable } from './lake-table.ts';
 import { contentOf } from './lake-version.ts';
 import { isCurrent } from './next-change.ts';
-import { expirePast } from './purge-lake.ts';
+import { expirePast, purgeLake } from './purge-lake.ts';
 import { verifyLake } from './verify-lake.ts';
 import { restate } from './write-version.ts';
 
@@ -62,6 +62,8 @@ export const lakeDriver: DestinationDriver = {
   async dropPast({ connections, destination, job }, table) {
     return expirePast(await LakeTable.open(connections, table, destination), job);
   },
+
+  purge: purgeLake,
 
   async acceptSource({ connections, destination, job }, tables, dryRun) {
     const accepted = await mapConcurrently(tables, 8, async (table) =>

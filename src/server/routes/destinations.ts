@@ -2,7 +2,9 @@ import { z } from 'zod';
 import type { DestinationsClient } from '../../client/destinations-client.ts';
 import { destinationPatch, destinationQuery, newDestinations } from '../../settings/added-destination.ts';
 import { route, runningShare, type Backend } from '../route.ts';
-import { destinationPage, outcome } from '../schemas/destinations.ts';
+import { destinationPage, outcome, upkeep } from '../schemas/destinations.ts';
+
+const oneTable = z.strictObject({ table: z.string().optional() });
 
 export const destinationRoutes = [
   route({
@@ -42,6 +44,37 @@ export const destinationRoutes = [
     answer: outcome,
     handle: async (backend, { share, destination }) =>
       (await destinationsOf(backend, share)).remove(destination),
+  }),
+  route({
+    id: 'compactDestination',
+    method: 'POST',
+    path: '/shares/:share/destinations/:destination/compact',
+    summary: 'Write what a folder has as a new version. It answers once that is done',
+    input: oneTable,
+    answer: upkeep,
+    handle: async (backend, { share, destination }, input) =>
+      (await destinationsOf(backend, share)).compact(destination, input),
+  }),
+  route({
+    id: 'takeBack',
+    method: 'POST',
+    path: '/shares/:share/destinations/:destination/take-back',
+    summary:
+      'Backfill a destination, and delete all that it was delivered before. It answers once that is done',
+    input: oneTable,
+    answer: upkeep,
+    handle: async (backend, { share, destination }, input) =>
+      (await destinationsOf(backend, share)).takeBack(destination, input),
+  }),
+  route({
+    id: 'purgeDestination',
+    method: 'POST',
+    path: '/shares/:share/destinations/:destination/purge',
+    summary: 'Delete what was delivered to a destination, and remove it. It answers once that is done',
+    input: z.strictObject({}),
+    answer: upkeep,
+    handle: async (backend, { share, destination }) =>
+      (await destinationsOf(backend, share)).purge(destination),
   }),
   route({
     id: 'getExternalId',

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { destinationSettings } from '../../settings/destination.ts';
-import { listOf } from './status.ts';
+import { failure, listOf } from './status.ts';
 
 export const outcome = z.object({
   changed: listOf(z.string()),
@@ -20,4 +20,18 @@ export const destinationPage = z.object({
   ),
   total: z.int().describe('How many match, on all pages'),
   next: z.string().optional().describe('The "after" of the next page'),
+});
+
+const count = z.int().optional();
+
+export const upkeep = z.object({
+  compacted: listOf(z.string()).describe('The tables that were given a new version'),
+  purged: listOf(
+    z.object({
+      place: z.string(),
+      removed: z.object({ version: count, table: count, row: count, column: count }),
+      unreached: listOf(z.string()).describe('What is still there, as Luge cannot delete it'),
+    }),
+  ),
+  failures: listOf(z.object({ table: z.string().optional(), failure })).describe('What a repeat must finish'),
 });

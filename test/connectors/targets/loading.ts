@@ -1,3 +1,5 @@
+import { dropPast } from '../../../src/destinations/database/drop-past.ts';
+import { purgeTables } from '../../../src/destinations/database/purge-tables.ts';
 import { loadTable } from '../../../src/destinations/database/load-table.ts';
 import { foldRecoveries } from '../../../src/destinations/database/recovery/fold.ts';
 import { tablesBehind } from '../../../src/destinations/database/tables-behind.ts';
@@ -75,6 +77,9 @@ export function destinationOf(acme) {
 
     fold: (remedies = {}, name = 't') =>
       withJob({}, (job) => foldRecoveries({ ...request(name), ...remedies }, job)),
+
+    dropPast: (name = 't') => withJob({}, (job) => dropPast(request(name), job)),
+    purge: (spared = []) => withJob({}, (job) => purgeTables({ ...request(), job }, acme.share, spared)),
 
     async standing(name = 't') {
       const { table, ...rest } = request(name);

@@ -46,6 +46,24 @@ export async function shredding(
 /** What every target must do with self-describing JSON. */
 export function shredScenarios(newTarget: NewTarget) {
   describe('shredding', () => {
+    test('a purge takes back the past of a withheld column with its entities, and then every table', async () => {
+      const mart = await shredding(newTarget);
+      await mart.change(put(1, 0, thing(1)) + put(2, 0, thing(2)));
+      await mart.change(put(1, 1, thing(3)));
+      const { mart: settings } = mart.acme.share.destinations;
+      mart.acme.configure({ destinations: { mart: { ...settings, tables: { t: { exclude: ['j'] } } } } });
+      await mart.load({ backfill: 'tighter' });
+
+      expect((await mart.dropPast()).removed).toMatchObject({ row: 1, column: 1 });
+      expect(await mart.history('id')).toEqual(table('1 current', '2 current'));
+      expect(await mart.query('SELECT COUNT(*) FROM {t} AS r WHERE r.[j] IS NULL')).toEqual(table('2'));
+      expect(await mart.rows('a', things)).toEqual([]);
+
+      expect(await mart.purge()).toMatchObject([{ removed: { table: 2, row: 2 }, unreached: [] }]);
+      for (const name of ['t', 't_history', things]) expect(await mart.columns(name)).toBeUndefined();
+      expect(await mart.purge()).toEqual([]);
+    });
+
     test('gives each entity a typed row that names its schema and its root', async () => {
       const mart = await shredding(
         newTarget,

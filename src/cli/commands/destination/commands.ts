@@ -12,6 +12,7 @@ import type { CommonOptions } from '../../options.ts';
 import { print, printJson, tabulate, visible, warningLine } from '../../output.ts';
 import { runningShares } from '../../target.ts';
 import { settingsInFile, settingsInFlags, type SettingsFlags } from './given-settings.ts';
+import { purge, type PurgeOptions } from './upkeep.ts';
 
 /** Without a name, the file has many destinations by their names, and the flags apply to each. */
 export async function add(share: string, name: string | undefined, options: SettingsFlags): Promise<void> {
@@ -52,7 +53,12 @@ export async function update(
   );
 }
 
-export async function remove(share: string, name: string, options: CommonOptions): Promise<void> {
+export async function remove(
+  share: string,
+  name: string,
+  options: CommonOptions & PurgeOptions,
+): Promise<void> {
+  if (options.purge) return purge(share, name, options);
   const outcome = await using(share, options, (client) => client.remove(name));
   report(outcome, options, 'Removed', 'There is no destination');
   if (outcome.changed.length > 0 && !options.json) print('What was delivered stays with them.');

@@ -3,7 +3,7 @@ import { LugeError } from '../../../core/errors.ts';
 import type { Recovery } from '../../../core/outcomes.ts';
 import { formatCount } from '../../../core/quantities.ts';
 import type { ShreddedTable } from '../load-state.ts';
-import type { LoadedTable } from '../loaded-table.ts';
+import type { LoadedTable, RecordedTable } from '../loaded-table.ts';
 import { readPositions } from '../position.ts';
 import { liveColumn } from '../schema/migrate.ts';
 
@@ -43,7 +43,7 @@ async function isAnotherRoots({ session, position }: LoadedTable, name: string):
 }
 
 /** SQL for whether a row of a shredded table came from this root table. */
-export function isFromRoot({ session: { dialect }, name }: LoadedTable, row?: string): string {
+export function isFromRoot({ session: { dialect }, name }: RecordedTable, row?: string): string {
   return `${row ? `${row}.` : ''}${dialect.quote('ref_root')} = ${dialect.literal(name)}`;
 }
 

@@ -46,7 +46,10 @@ export async function writeCheckpoint(
   const { store, path } = logFile(root, version, 'checkpoint.parquet');
   await store.upload(path, written!.file, { signal: job.signal });
   if (version >= (await lastCheckpoint(root)))
-    await store.put(pointer(root).path, Buffer.from(JSON.stringify({ version, size: actions.length })));
+    await store.put(
+      checkpointPointer(root).path,
+      Buffer.from(JSON.stringify({ version, size: actions.length })),
+    );
 }
 
 /** Undefined if the version has none. */
@@ -72,10 +75,10 @@ export async function readCheckpoint(
 
 /** The version of a recent checkpoint, or 0. It is only a hint. */
 export async function lastCheckpoint(root: StorePath): Promise<number> {
-  const { store, path } = pointer(root);
+  const { store, path } = checkpointPointer(root);
   return Number(/"version":\s*(\d+)/.exec(new TextDecoder().decode(await store.get(path)))?.[1] ?? 0);
 }
 
-function pointer(root: StorePath): StorePath {
+export function checkpointPointer(root: StorePath): StorePath {
   return root.at(deltaLogFolder, '_last_checkpoint');
 }

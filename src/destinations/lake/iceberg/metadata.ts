@@ -71,15 +71,15 @@ export async function icebergFault(root: StorePath, commit: LakeCommit): Promise
 
 /** The last version that was published, by the hint. Undefined where there is none, or it holds no number. */
 export async function readHint(root: StorePath): Promise<number | undefined> {
-  const text = new TextDecoder().decode(await root.store.get(hint(root).path));
+  const text = new TextDecoder().decode(await root.store.get(hintFile(root).path));
   return /^[1-9]\d*$/.test(text) ? Number(text) - snapshotOf(0) : undefined;
 }
 
 export function writeHint(root: StorePath, version: number): Promise<void> {
-  return root.store.put(hint(root).path, Buffer.from(String(snapshotOf(version))));
+  return root.store.put(hintFile(root).path, Buffer.from(String(snapshotOf(version))));
 }
 
-function hint(root: StorePath): StorePath {
+export function hintFile(root: StorePath): StorePath {
   return root.at(metadataFolder, 'version-hint.text');
 }
 
