@@ -1,5 +1,6 @@
 import { describe } from '@jest/globals';
 import { newColumnScenarios } from '../../destinations/filter/new-column-scenarios.ts';
+import { sourceErasure } from '../../erasure/scenarios.ts';
 import { sourceVerification } from '../../verify/scenarios.ts';
 import { addressScenarios } from './address-scenarios.ts';
 import { auditScenarios } from './audit-scenarios.ts';
@@ -60,5 +61,6 @@ export function describeSource(name, source: SourceUnderTest) {
     randomChanges(complete);
     randomUpsets(complete);
     sourceVerification(complete);
+    sourceErasure(complete);
   });
 }

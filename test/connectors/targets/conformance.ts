@@ -1,4 +1,5 @@
 import { describe } from '@jest/globals';
+import { targetErasure } from '../../erasure/scenarios.ts';
 import { targetVerification } from '../../verify/scenarios.ts';
 import { countScenarios } from './count-scenarios.ts';
 import type { NewTarget } from './loading.ts';
@@ -20,5 +21,6 @@ export function describeTarget(name, newTarget: NewTarget, runs = 1) {
     countScenarios(newTarget);
     mergeModel(newTarget, runs);
     targetVerification(newTarget);
+    targetErasure(newTarget);
   });
 }
