@@ -15,6 +15,7 @@ const layers = [
   'destinations',
   'retention',
   'tenants',
+  'discovery',
   'recipients',
   'erasure',
   'sharing',

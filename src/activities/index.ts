@@ -11,6 +11,7 @@ import {
   erasureStage,
   planRows,
 } from './erasure.ts';
+import { findTables } from './find-tables.ts';
 import { follow, probeDestination } from './follow.ts';
 import { probeSource } from './probe-source.ts';
 import { planRecipients, serveRecipients, splitTables } from './recipients.ts';
@@ -22,6 +23,7 @@ import { announce, sendEvent } from './webhooks.ts';
 import { wrap, type Activity } from './wrapper.ts';
 
 const activities = {
+  findTables,
   probeSource,
   deliver,
   /** Delivering, under a name that shows in the history that a new version begins. */

@@ -2,6 +2,7 @@ import { log } from '@temporalio/activity';
 import type { Connections } from '../connectors/connections.ts';
 import { both } from '../core/concurrency.ts';
 import { messageOf } from '../core/errors.ts';
+import { listTables, noteTables } from '../discovery/new-tables.ts';
 import { deleteSettingsRecord, departuresFromRecord, writeSettingsRecord } from '../log/settings-record.ts';
 import { tidyNotes } from '../retention/tidy-notes.ts';
 import { forgetRoster } from '../recipients/progress.ts';
@@ -31,6 +32,9 @@ export const recordSettings: Activity<{ share: Share; applied?: string }, void> 
   // Otherwise it is done with the next plan, as it must not be beside a change of the roster.
   if (roster.names.length === 0) await recordRoster(connections, roster);
   await tidySlot(share, context);
+  await noteTables(connections, share, () => listTables(connections, share, context.job)).catch(
+    warnOfFailure(connections, share, "Could not note the source's tables"),
+  );
 };
 
 /** Makes what the store says about destinations agree with those that the share has. */

@@ -57,6 +57,7 @@ export function createProgram(): Command {
   program
     .command('init [source]')
     .description('write a starter file from a Postgres URL, a DuckDB file, or a connection in the file')
+    .option('--update', "add the source's new tables to the file's shares, or to the one that is named")
     .option('--lake', 'also deliver each table as Delta Lake and Iceberg')
     .option(
       '--tenant-column <name>',

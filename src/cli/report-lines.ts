@@ -24,7 +24,10 @@ const nothingNew = 'nothing new';
 const listedDestinations = 20;
 
 /** What a sync did. Failures are left to `failuresIn`. */
-export function reportLines(share: string, { tables, destinations, recipients }: Report): string[] {
+export function reportLines(
+  share: string,
+  { tables, destinations, recipients, inclusion }: Report,
+): string[] {
   const isCut = recipients !== undefined && destinations.length > listedDestinations;
   const shown = isCut ? gravestFirst(destinations).slice(0, listedDestinations) : destinations;
   const quiet = tables.filter((table) => !table.failure && tableNews(table) === nothingNew);
@@ -46,7 +49,9 @@ export function reportLines(share: string, { tables, destinations, recipients }:
     ...(quiet.length > 20 ? [`${share}: nothing new in ${formatCount(quiet.length, 'table')}`] : []),
     ...(isCut ? [`${share}: ${describeRest(gravestFirst(destinations).slice(listedDestinations))}`] : []),
     ...(recipients?.count ? [`${share}: ${describeRecipients(recipients)}`] : []),
-    ...recipientWarnings(recipients).map((warning) => warningLine(`${share}: ${warning}`)),
+    ...[...(inclusion?.warnings ?? []), ...recipientWarnings(recipients)].map((warning) =>
+      warningLine(`${share}: ${warning}`),
+    ),
     ...warningLines(tables),
     ...(isCut ? firstLines(warningLines(destinations), listedDestinations) : warningLines(destinations)),
     ...tables.flatMap(({ name: table, verification }) =>
@@ -96,9 +101,10 @@ export function describeCounted(health: Health, counts: Partial<Record<Reason, n
 
 export function failuresIn(
   share: string,
-  { tables, destinations, recipients }: Report,
+  { tables, destinations, recipients, inclusion }: Report,
 ): { subject: string; failure: Failure }[] {
   return [
+    ...(inclusion?.failure ? [{ subject: `"include" of ${share}`, failure: inclusion.failure }] : []),
     ...tables.flatMap(({ name, failure, paused }) =>
       failure && !paused ? { subject: `${share}/${name}`, failure } : [],
     ),

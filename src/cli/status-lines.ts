@@ -27,6 +27,7 @@ export function statusLines(status: ShareStatus, progress: readonly LaneProgress
     next,
     `revision ${revision}`,
     walHeld(status, now),
+    status.inclusion?.tables && `${formatCount(status.inclusion.tables, 'table')} included`,
   ].filter(Boolean);
   const trouble = health.upToDate ? '' : `; copies: ${paint(toneOf(health), describeHealth(health))}`;
   const doing = (table: string): LaneProgress | undefined =>
@@ -133,7 +134,8 @@ function withLag(words: string, health: Health, now: number): string {
   return health.since ? `${words}, lag ${since(health.since, now)}` : words;
 }
 
-function notes({ tables, destinations, refusal, wal, recipients }: ShareStatus, now: number): string[] {
+function notes(status: ShareStatus, now: number): string[] {
+  const { tables, destinations, refusal, wal, recipients, inclusion } = status;
   const destinationTables = destinations.flatMap((destination) =>
     destination.tables.map((table) => ({ ...table, name: `${table.name} → ${destination.name}` })),
   );
@@ -142,14 +144,15 @@ function notes({ tables, destinations, refusal, wal, recipients }: ShareStatus, 
     name: table === undefined ? 'recipients' : `${table} → recipients`,
     failure,
   }));
-  const failures = [...common, ...parts].flatMap(({ name, failure }) =>
-    failure ? { subject: name, failure } : [],
+  const failures = [{ name: 'include', failure: inclusion?.failure }, ...common, ...parts].flatMap(
+    ({ name, failure }) => (failure ? { subject: name, failure } : []),
   );
   const retries = parts.flatMap(({ name, failure, retrying }) =>
     retrying && retrying.message !== failure?.message ? { subject: name, failure: retrying } : [],
   );
   const warnings = [
     ...(refusal ? [refusal] : []),
+    ...(inclusion?.warnings ?? []),
     ...recipientWarnings(recipients),
     ...(wal?.failure ? [`The replication slot could not be looked at: ${wal.failure.message}`] : []),
     ...groupFailures(retries).map(({ subject, failure }) => `${subject}: trying again: ${failure.message}`),

@@ -57,7 +57,7 @@ export async function acceptSources(
   const whole = roster?.share ?? share;
   const copies = await mapConcurrently(Object.keys(whole.destinations), 8, async (name) => {
     const destination = destinationOf(whole, name);
-    const theirs = tables.filter((table) => receives(destination, table.name));
+    const theirs = tables.filter((table) => receives(destination, table.name, share));
     const accept = async (own: Connections): Promise<readonly string[]> => {
       const task = { connections: own, destination, job };
       return driverFor(task).acceptSource(task, theirs, dryRun);

@@ -11,6 +11,7 @@ import {
   tablesToBackfill,
   type SettingChange,
 } from '../settings/changes.ts';
+import { withIncluded } from '../settings/included-tables.ts';
 import type { Share } from '../settings/share.ts';
 import { tighteningWarnings } from '../settings/tightening.ts';
 import { requireOwnPlaces, requireTenancyFits, withAdded } from './added-under-edit.ts';
@@ -66,14 +67,16 @@ export async function planApply(
     ? await Promise.all([withAdded(connections, running.share), withAdded(connections, share)])
     : [running.share, share];
   if (tenancyOf(before).isSplit !== tenancyOf(after).isSplit) requireTenancyFits(after);
+  const whole = (written: Share): Share => withIncluded(written, running.included);
+  const [was, willBe] = [whole(running.share), whole(share)];
   const clashes = running.applied && !force && !sameSettings(share, running.share);
   return {
     share,
     action: 'update',
     running,
-    changes: settingChanges(running.share, share),
-    backfills: tablesToBackfill(running.share, share),
-    warnings: tighteningWarnings(before, after),
+    changes: settingChanges({ ...was, included: undefined }, { ...willBe, included: undefined }),
+    backfills: tablesToBackfill(was, willBe),
+    warnings: tighteningWarnings(whole(before), whole(after)),
     editedElsewhere,
     objection: clashes ? editedTwice(share.name, fileChanges, editedElsewhere) : undefined,
   };

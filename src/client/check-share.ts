@@ -8,6 +8,7 @@ import { formatCount } from '../core/quantities.ts';
 import { checkRegistry } from '../destinations/database/iglu/check-registry.ts';
 import { driverFor } from '../destinations/drivers.ts';
 import { checkDestinationFilters } from '../destinations/filter/check-destination-filters.ts';
+import { checkNewTables } from '../discovery/check-new-tables.ts';
 import type { Shape } from '../log/manifest.ts';
 import { foreignVersion, requireOwner } from '../log/ownership.ts';
 import { readHead } from '../log/read-log.ts';
@@ -24,7 +25,7 @@ import { tenancyPlan } from '../tenants/tenancy-plan.ts';
 import { requireOwnPlaces } from './added-under-edit.ts';
 
 /** Tries a share's connections and settings. It delivers nothing, and needs no Temporal. */
-export async function checkShare(connections: Connections, share: Share, job: Job): Promise<Check[]> {
+export async function checkShare(connections: Connections, written: Share, job: Job): Promise<Check[]> {
   const checks: Check[] = [];
   /** Records what `test` finds or throws, and says whether all was well. */
   async function attempt(
@@ -46,7 +47,7 @@ export async function checkShare(connections: Connections, share: Share, job: Jo
     return findings.every(({ level }) => level !== 'error');
   }
 
-  const tables = sharedTables(share);
+  let share = written;
   const storeName = share.store ?? share.source;
   const hasStore = await attempt(`store ${storeName}`, async () =>
     (await connections.open('store', storeName)).check(
@@ -54,6 +55,15 @@ export async function checkShare(connections: Connections, share: Share, job: Jo
       share.store === undefined ? 'read' : 'full',
     ),
   );
+
+  let news: Finding[] = [];
+  if (hasStore && share.store !== undefined) {
+    ({ share, findings: news } = await checkNewTables(connections, written, job).catch((error: unknown) => ({
+      share,
+      findings: [{ ...toFailure(error), level: written.include ? 'error' : 'warning' } as const],
+    })));
+  }
+  const tables = sharedTables(share);
 
   const shapes = new Map<string, Shape>();
   let checkTable =
@@ -72,6 +82,8 @@ export async function checkShare(connections: Connections, share: Share, job: Jo
       return [{ level: 'ok', message: 'Connected.' }];
     });
   }
+  // Where the source cannot be reached, that has been said.
+  if (checkTable) await attempt('new tables', () => Promise.resolve(news));
   await mapConcurrently(
     tables,
     4,
@@ -96,7 +108,7 @@ export async function checkShare(connections: Connections, share: Share, job: Jo
       all.tenantColumn === undefined ? 1 : 8,
       async (name) => {
         const task = { connections: own, destination: destinationOf(all, name), job };
-        const theirs = tables.filter((table) => receives(task.destination, table.name));
+        const theirs = tables.filter((table) => receives(task.destination, table.name, share));
         if (await attempt(`destination ${name}`, () => checkDestinationFilters(task, theirs, shapes), own))
           await attempt(`destination ${name}`, async () => driverFor(task).check(task, theirs), own);
       },

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Connections } from '../connectors/connections.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { LugeError } from '../core/errors.ts';
+import { withRecordedTables } from '../discovery/table-record.ts';
 import { shareWorkflowId, taskQueue } from '../scheduler/workflow-ids.ts';
 import type { Share } from '../settings/share.ts';
 import { Temporal } from '../worker/temporal.ts';
@@ -69,7 +70,8 @@ export class LugeClient {
   }
 
   async start(share: Share): Promise<ShareClient> {
-    const held = await forWorkflow(() => this.connections(), share);
+    const whole = share.include ? await withRecordedTables(await this.connections(), share) : share;
+    const held = await forWorkflow(() => this.connections(), whole);
     try {
       await this.temporal.client.workflow.start('share', {
         workflowId: shareWorkflowId(share.name),

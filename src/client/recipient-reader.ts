@@ -45,7 +45,7 @@ export class RecipientReader {
         ? { share: this.settings }
         : await Roster.read(await this.connections(), this.settings);
     const isGiven = (name: string): boolean =>
-      Object.hasOwn(share.tables, name) && receives(share.destinations[destination]!, name);
+      Object.hasOwn(share.tables, name) && receives(share.destinations[destination]!, name, share);
     if (!isAmong(share) || (table !== undefined && !isGiven(table))) throw unknownScope(share, scope);
     if (action !== 'pause' && action !== 'resume' && isPausedInSettings(share, scope))
       throw pausedError(share.name, scope);

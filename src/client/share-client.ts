@@ -94,6 +94,7 @@ export class ShareClient {
     return retries.length > 0 ? this.queryStatus({ ...scope, retries: truncateToFit(retries) }) : status;
   }
 
+  /** As their author wrote them. The tables that `include` has found are apart, in `included`. */
   async settings(): Promise<RunningSettings> {
     return asWritten(this.connections, await this.heldSettings());
   }

@@ -58,7 +58,10 @@ export class UpkeepClient {
     const roster = await Roster.read(await this.connections(), (await this.share.heldSettings()).share);
     const { tables, destinations } = roster.share;
     const settings = Object.hasOwn(destinations, destination) ? destinations[destination] : undefined;
-    if (!settings || (table !== undefined && !(Object.hasOwn(tables, table) && receives(settings, table))))
+    if (
+      !settings ||
+      (table !== undefined && !(Object.hasOwn(tables, table) && receives(settings, table, roster.share)))
+    )
       throw unknownScope(roster.share, { table, destination });
     return roster.use((connections) =>
       Promise.resolve({

@@ -3,6 +3,7 @@ import type { Connections } from '../connectors/connections.ts';
 import { storeDestinations, withStoredDestinations } from '../recipients/stored-destinations.ts';
 import type { RunningSettings } from '../scheduler/configure.ts';
 import { sameSettings } from '../settings/changes.ts';
+import { includedIn, withoutIncluded } from '../settings/included-tables.ts';
 import { requireSettings } from '../settings/parse.ts';
 import { fitsWorkflow } from '../settings/share-size.ts';
 import { namedShare, type Share } from '../settings/share.ts';
@@ -19,8 +20,10 @@ export async function forWorkflow(connections: GetConnections, share: Share): Pr
 
 export async function asWritten(
   connections: GetConnections,
-  held: RunningSettings,
+  running: RunningSettings,
 ): Promise<RunningSettings> {
+  const included = running.share.included && { included: includedIn(running.share) };
+  const held = { ...running, share: withoutIncluded(running.share), ...included };
   if ((held.share.storedDestinations ?? held.applied?.storedDestinations) === undefined) return held;
   const own = await connections();
   const share = await withStoredDestinations(own, held.share);

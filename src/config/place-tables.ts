@@ -21,15 +21,20 @@ export interface Placement {
   readonly rivals: readonly Link[];
 }
 
+/** A table that a share has already, and whose tenants its settings give. */
+export interface PlacedTable extends NamedTable, Pick<Placement, 'column'> {}
+
 type Placed = Map<string, Omit<Placement, 'rivals'>>;
 
 export function placeTables(
   tables: readonly NamedTable[],
   keys: readonly ForeignKey[],
   tenantColumn: string,
+  parents: readonly PlacedTable[] = [],
 ): Map<string, Placement> {
-  const links = linksAmong(tables, keys);
+  const links = linksAmong([...tables, ...parents], keys);
   const placed = withTenantColumn(tables, links, tenantColumn);
+  for (const { name, column } of parents) placed.set(name, { column });
   const leadingOn = (child: string): Link[] =>
     (links.get(child) ?? []).filter(({ parent }) => parent !== child && placed.has(parent));
 

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { formatSettings } from '../settings/format.ts';
 import { shareSettings, type Share } from '../settings/share.ts';
-import { tableSettings } from '../settings/table.ts';
+import { tableSettings, type TableSettings } from '../settings/table.ts';
 
 const { source, tables, ...shareDefaults } = shareSettings.parse({ source: '-', tables: {} });
 const [tableDefaults, formatDefaults] = [tableSettings.parse({}), formatSettings.parse({})];
@@ -11,7 +11,7 @@ export function sharesToYaml(shares: readonly Share[]): string {
   const written = shares.map(({ name, ...share }) => {
     const format = without(formatDefaults, share.format);
     const ownTables = Object.entries(share.tables).map(
-      ([table, settings]) => [table, without(tableDefaults, settings)] as const,
+      ([table, settings]) => [table, tableAsWritten(settings)] as const,
     );
     return [
       name,
@@ -19,6 +19,10 @@ export function sharesToYaml(shares: readonly Share[]): string {
     ] as const;
   });
   return stringify({ shares: Object.fromEntries(written) }, { aliasDuplicateObjects: false });
+}
+
+export function tableAsWritten(settings: TableSettings): Partial<TableSettings> {
+  return without(tableDefaults, settings);
 }
 
 function without(defaults: Record<string, unknown>, settings: object): object {

@@ -6,11 +6,11 @@ import { tenancyColumns } from '../settings/column-selection.ts';
 import { includesName } from '../settings/filter.ts';
 import { tableSettings, type TableSettings } from '../settings/table.ts';
 import { likelySecrets } from './likely-secrets.ts';
-import { placeTables, type Link, type Placement } from './place-tables.ts';
+import { placeTables, type Link, type PlacedTable, type Placement } from './place-tables.ts';
 import type { StarterTable } from './starter-tables.ts';
 
 export interface SettledTable extends StarterTable {
-  readonly settings: Pick<TableSettings, 'from' | 'tenantColumn' | 'tenantVia' | 'exclude'>;
+  readonly settings: Partial<TableSettings>;
   /** What a person should confirm, as sentences. */
   readonly remarks: readonly string[];
   /** Why there is no telling whose its rows are, and a setting that would say. It is then not shared. */
@@ -20,21 +20,26 @@ export interface SettledTable extends StarterTable {
 export interface StarterTenancy {
   readonly column: string;
   readonly keys: readonly ForeignKey[];
+  /** Given where the tables are added to a share. */
+  readonly parents?: readonly PlacedTable[];
 }
 
 export function settleTables(starters: readonly StarterTable[], tenancy?: StarterTenancy): SettledTable[] {
   const readable = starters.filter(({ obstacle }) => obstacle === undefined);
-  if (tenancy && readable.length > 0) requireColumn(readable, tenancy.column);
-  const placements = tenancy && placeTables(readable, tenancy.keys, tenancy.column);
+  if (tenancy && !tenancy.parents && readable.length > 0) requireColumn(readable, tenancy.column);
+  const placements = tenancy && placeTables(readable, tenancy.keys, tenancy.column, tenancy.parents);
   const placed = starters.map((starter): SettledTable => {
     const { name, from } = starter;
-    const table = { ...starter, settings: name === from ? {} : { from }, remarks: [] };
+    const table = { ...starter, settings: starter.settings ?? (name === from ? {} : { from }), remarks: [] };
     const placement = placements?.get(name);
     return tenancy && placement ? withPlacement(table, placement, tenancy.column) : table;
   });
   const share = {
     tenantColumn: tenancy?.column,
-    tables: Object.fromEntries(placed.map(({ name, settings }) => [name, tableSettings.parse(settings)])),
+    tables: Object.fromEntries([
+      ...(tenancy?.parents ?? []).map(({ name }) => [name, tableSettings.parse({})] as const),
+      ...placed.map(({ name, settings }) => [name, tableSettings.parse(settings)] as const),
+    ]),
   };
   return placed.map((table) =>
     table.obstacle === undefined ? withoutSecrets(table, () => tenancyColumns(share, table.name)) : table,

@@ -16,8 +16,16 @@ export function isShared({ obstacle, unplaced }: SettledTable): boolean {
 }
 
 /** Why a table is not shared, and what to do. */
-export function omission({ from, obstacle, unplaced }: SettledTable): string {
+function omission({ from, obstacle, unplaced }: SettledTable): string {
   return `Left out ${from}. ${obstacle ?? unplaced?.reason}`;
+}
+
+/** What a person should confirm about the tables, and which are left out. */
+export function starterWarnings(tables: readonly SettledTable[]): string[] {
+  return [
+    ...tables.filter(isShared).flatMap(({ from, remarks }) => remarks.map((remark) => `${from}: ${remark}`)),
+    ...tables.filter((table) => !isShared(table)).map(omission),
+  ];
 }
 
 /** Adds a share of the tables, each read in full, which is always right. What could be cheaper is a comment. */
@@ -45,14 +53,14 @@ export function addStarterShare(
   document.setIn(['shares', source], share);
 }
 
-function tablesNode(document: Document, starters: readonly SettledTable[]): YAMLMap {
+export function tablesNode(document: Document, starters: readonly SettledTable[]): YAMLMap {
   const tables = new YAMLMap();
   for (const { table, name, settings, remarks } of starters.filter(isShared)) {
     const [key, value] = [document.createNode(name), document.createNode(settings, { flow: true })];
     key.commentBefore = comment(remarks);
     // A suggestion that is pasted over these would drop them.
     const hasOwn = Object.keys(settings).length > 0;
-    value.comment = suggestion(table)?.replace(' {', hasOwn ? ' add {' : ' {');
+    if (!settings.method) value.comment = suggestion(table)?.replace(' {', hasOwn ? ' add {' : ' {');
     tables.set(key, value);
   }
   const lines = (table: SettledTable): string[] => [
@@ -65,7 +73,7 @@ function tablesNode(document: Document, starters: readonly SettledTable[]): YAML
   return tables;
 }
 
-function inlineEntry(name: string, settings: object): string {
+export function inlineEntry(name: string, settings: object): string {
   const document = new Document({});
   document.set(name, document.createNode(settings, { flow: true }));
   return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }).trim();

@@ -42,6 +42,7 @@ function cappedSource(source: Source, slots: Semaphore): Source {
     adapt: source.adapt?.bind(source),
     hashing: source.hashing?.bind(source),
     catalog: (names, job) => slots.use(job, () => source.catalog(names, job)),
+    tableNames: (job) => slots.use(job, () => source.tableNames(job)),
     foreignKeys: (tables) => slots.use(undefined, async () => (await source.foreignKeys?.(tables)) ?? []),
     changeTokens: (probes, job) => slots.use(job, () => source.changeTokens(probes, job)),
     highMark: (request, job) => slots.use(job, () => source.highMark(request, job)),

@@ -2,11 +2,14 @@ import type { Identity } from '../core/audit.ts';
 import type { Column, ColumnIds } from '../core/column.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 
-export interface SourceTable {
+export interface TableName {
   /** Such as schema and name, exactly as the source spells them. */
   readonly path: readonly string[];
   /** Each way to write it in `from`, shortest first: `orders`, `public.orders`. */
   readonly names: readonly string[];
+}
+
+export interface SourceTable extends TableName {
   readonly kind: 'table' | 'view';
   readonly columns: readonly Column[];
   readonly columnIds?: ColumnIds;

@@ -7,9 +7,9 @@ import type { SharedTable } from '../settings/shared-table.ts';
 import type { Store } from '../stores/store.ts';
 import type { ChangeLog, LogPosition, SeenTransactions } from './change-log.ts';
 import type { ForeignKey } from './foreign-key.ts';
-import type { ReadPlan, RowCount, SourceTable } from './read-plan.ts';
+import type { ReadPlan, RowCount, SourceTable, TableName } from './read-plan.ts';
 
-export type { ReadPlan, RowCount, SourceTable };
+export type { ReadPlan, RowCount, SourceTable, TableName };
 
 /** A database that tables are read from. Many jobs use one at once. Failures are LugeErrors. */
 export interface Source {
@@ -20,6 +20,9 @@ export interface Source {
    * the tables that none of them could mean in any letter case.
    */
   catalog(names?: readonly string[], job?: Job): Promise<SourceTable[]>;
+
+  /** The names in the whole catalog, at a cost that does not grow with each table. It may have more of Luge's own. */
+  tableNames(job?: Job): Promise<TableName[]>;
 
   /** The foreign keys that these tables of the catalog declare, and perhaps those of others. For `luge init`. */
   foreignKeys?(tables: readonly SourceTable[]): Promise<ForeignKey[]>;
@@ -64,7 +67,10 @@ export interface Source {
 }
 
 /** What a sync needs of a source. */
-export type RowReader = Omit<Source, 'methods' | 'foreignKeys' | 'grantsToSee' | 'adapt' | 'check' | 'close'>;
+export type RowReader = Omit<
+  Source,
+  'methods' | 'tableNames' | 'foreignKeys' | 'grantsToSee' | 'adapt' | 'check' | 'close'
+>;
 
 export interface SourceHashing {
   /** Its extractions' `hashing`. */

@@ -6,6 +6,7 @@ export const limits = {
   /** As JSON, with the defaults. A workflow may have to carry two copies, beside its state. */
   shareBytes: 350_000,
   tablesPerShare: 2000,
+  includePatterns: 500,
   destinationsPerShare: 5000,
   /** Those that a workflow's own settings can hold. More are kept in the share's store. */
   destinationsInWorkflow: 100,

@@ -1,5 +1,6 @@
 import type { Roles } from '../connectors/connector.ts';
 import { LugeError } from '../core/errors.ts';
+import { isRestricted } from '../settings/destination.ts';
 import { filterSettings } from '../settings/filter.ts';
 import { databaseDriver } from './database/database-driver.ts';
 import type { DestinationDriver, DestinationTask } from './destination-driver.ts';
@@ -20,9 +21,25 @@ export function driverFor({ connections, destination }: DestinationTask): Destin
     ({ role, format }) =>
       connections.canBe(role, destination.connection) && (!format || format === destination.format?.type),
   );
-  if (kind) return namingFilters(kind.driver);
+  if (kind) return withholdingIncluded(namingFilters(kind.driver));
   const message = `Connection "${destination.connection}" cannot be a destination.`;
   throw new LugeError('config-invalid', message, 'Use a database or a store.');
+}
+
+/** Callers go by `receives`. All rows pass here, so one that forgets to still sends none. */
+function withholdingIncluded(driver: DestinationDriver): DestinationDriver {
+  return {
+    ...driver,
+    async follow(task, table, options) {
+      if (!table.isIncluded || !isRestricted(task.destination)) return driver.follow(task, table, options);
+      const message = `"${task.destination.name}" does not get "${table.name}", which "include" has found.`;
+      throw new LugeError(
+        'config-invalid',
+        message,
+        'List the table in the share, with "luge init --update".',
+      );
+    },
+  };
 }
 
 /** Makes an error in a `where` name that setting. It is done here, as any query that reads the rows may raise it. */

@@ -11,7 +11,7 @@ import type { TableToErase } from './target-match.ts';
 export async function clearDatabase(task: ClearTask, tables: readonly SharedTable[]): Promise<void> {
   const { connections, destination, job } = task;
   for (const table of tables) requireUnpaused(task, table);
-  for (const table of tables.filter(({ name }) => receives(destination, name)))
+  for (const table of tables.filter(({ name }) => receives(destination, name, task.roster.share)))
     await catchUp(task, table).catch(() => {});
   const isOurs = ({ position, settings }: LoadedTable): boolean =>
     position.state.owner === ownerOf(settings, destination) || Boolean(destination.adopt);

@@ -11,7 +11,7 @@ import { countInFolder, countInLake, type RowCount } from './search-files.ts';
 /** A folder or a lake follows the share to a state without the rows, and then loses its past, but only if that has any. */
 export async function clearFiles(task: ClearTask, table: SharedTable): Promise<void> {
   const { erasure, destination } = task;
-  const isSent = receives(destination, table.name);
+  const isSent = receives(destination, table.name, task.roster.share);
   if (isSent) {
     requireUnpaused(task, table);
     await catchUp(task, table);
@@ -42,10 +42,10 @@ async function filesOf(
     return { place: root.url, count: () => countInLake(root, sets, job) };
   }
   const folder = await openRecipientFolder(connections, table, destination);
-  if (receives(destination, table.name)) await clearStaging(folder, job);
+  if (receives(destination, table.name, task.roster.share)) await clearStaging(folder, job);
   const count = async (): Promise<RowCount> => {
     const { last } = await readHead(folder);
-    if (!receives(destination, table.name) && last?.share !== table.share) return 0;
+    if (!receives(destination, table.name, task.roster.share) && last?.share !== table.share) return 0;
     return folder.writeOnly ? undefined : countInFolder(folder, last, sets, job);
   };
   return { place: folder.files.url, count };

@@ -1,5 +1,6 @@
 import { isNested, typeName, type Column } from '../core/column.ts';
 import { LugeError } from '../core/errors.ts';
+import { firstNames } from '../core/names.ts';
 import { formatCount } from '../core/quantities.ts';
 import type { Engine } from '../engine/engine.ts';
 import { canonicalText } from '../engine/row-hash.ts';
@@ -25,9 +26,23 @@ export function tablesOf(share: Share, selection: Selection): string[] {
     throw new LugeError('usage', message, 'Ask the sender to erase them.');
   }
   if ('table' in selection) return [sharedTable(share, selection.table).name];
-  if (share.tenantColumn !== undefined) return splitTables(share);
+  if (share.tenantColumn !== undefined) {
+    requireNoneIncluded(share);
+    return splitTables(share);
+  }
   const message = `Share "${share.name}" has no "tenantColumn", so it does not know a tenant's rows.`;
   throw new LugeError('usage', message, 'Erase them from each table, with --key COLUMN=VALUE.');
+}
+
+/** An included table is not split, and may have the tenant's rows all the same. */
+function requireNoneIncluded({ name, included = {} }: Share): void {
+  const tables = Object.keys(included);
+  if (tables.length === 0) return;
+  throw new LugeError(
+    'usage',
+    `Share "${name}" does not know a tenant's rows in the tables that "include" has found: ${firstNames(tables)}.`,
+    'List them first, with "luge init --update", and say there whose their rows are.',
+  );
 }
 
 /** Values as a person wrote them. Refuses one that its column cannot have: it would match no row, or another. */

@@ -1,5 +1,6 @@
 // A digest of the settings that a share last ran with, kept in its store for when Temporal's database is lost.
 import type { Connections } from '../connectors/connections.ts';
+import { withoutIncluded } from '../settings/included-tables.ts';
 import type { Share } from '../settings/share.ts';
 import { rootOf } from '../settings/shared-table.ts';
 import { digest } from '../system/digest.ts';
@@ -36,7 +37,8 @@ export async function departuresFromRecord(connections: Connections, share: Shar
     : [];
 }
 
-function recordOf({ source, format, tables, destinations }: Share): SettingsRecord {
+function recordOf(share: Share): SettingsRecord {
+  const { source, format, tables, destinations } = withoutIncluded(share);
   return {
     source: digest(source),
     tables: digest(inKeyOrder({ format, tables })),

@@ -104,7 +104,7 @@ export async function previewDestination(
   }
 
   const previews: TablePreview[] = [];
-  for (const name of Object.keys(share.tables).filter((table) => receives(destination, table))) {
+  for (const name of Object.keys(share.tables).filter((table) => receives(destination, table, share))) {
     const result = await withJob({ ...job, parent: job.scratch }, (own) =>
       Engine.use(own, (engine) => preview(engine, name)),
     ).catch((error: unknown) => {

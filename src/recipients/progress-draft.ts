@@ -56,7 +56,7 @@ export class ProgressDraft {
   tablesOf(name: string): string[] {
     const { tables, destinations } = this.roster.share;
     const settings = Object.hasOwn(destinations, name) ? destinations[name] : undefined;
-    return Object.keys(tables).filter((table) => settings && receives(settings, table));
+    return Object.keys(tables).filter((table) => settings && receives(settings, table, this.roster.share));
   }
 
   /** Whether it gets its own part of the table, and not all rows. */

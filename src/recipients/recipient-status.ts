@@ -49,7 +49,9 @@ export function summedUp(standings: Standings, known: RecipientsStatus): Recipie
   const concerns = (table: string): boolean =>
     (standings.scope.table ?? table) === table &&
     names.some(
-      (name) => facts.draft.followsSplit(name, table) && receives(roster.share.destinations[name]!, table),
+      (name) =>
+        facts.draft.followsSplit(name, table) &&
+        receives(roster.share.destinations[name]!, table, roster.share),
     );
   return {
     ...known,

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Connections } from '../connectors/connections.ts';
 import type { Failure } from '../core/errors.ts';
+import { withRecordedTables } from '../discovery/table-record.ts';
 import type { DestinationSettings } from '../settings/destination.ts';
 import { isRecipient } from '../settings/recipients.ts';
 import type { Share } from '../settings/share.ts';
@@ -32,13 +33,16 @@ export class Roster {
     private readonly added: AddedDestinations,
   ) {
     const areStored = held.storedDestinations !== undefined;
+    const mark = settings.include && { isAdded: true };
     const own = [
       ...Object.entries(settings.destinations).filter(
         ([, destination]) => areStored || isRecipient(destination),
       ),
       // The file has the last word, should it come to use the same name.
       ...Object.entries(added.destinations).flatMap(([name, destination]) =>
-        Object.hasOwn(settings.destinations, name) ? [] : [[name, destination.settings] as const],
+        Object.hasOwn(settings.destinations, name)
+          ? []
+          : [[name, { ...destination.settings, ...mark }] as const],
       ),
     ];
     const all = this.open();
@@ -53,8 +57,9 @@ export class Roster {
     this.stamp = digest([held, added]);
   }
 
-  /** `settings` are as the workflow has them. While nothing has changed, it takes no longer for many than for few. */
-  static async read({ ofFile: connections }: Connections, settings: Share): Promise<Roster> {
+  /** The settings are the workflow's, or the file's. While nothing has changed, it takes no longer for many than for few. */
+  static async read({ ofFile: connections }: Connections, given: Share): Promise<Roster> {
+    const settings = await withRecordedTables(connections, given);
     const added =
       settings.store === undefined
         ? noneAdded

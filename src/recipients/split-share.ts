@@ -83,7 +83,8 @@ class SplitRun {
     // An earlier attempt at this task has done it.
     if (checkedThrough >= clock) return;
     const recipients = tenantRecipients(this.roster).filter(
-      (each) => receives(share.destinations[each.name]!, name) && start.recipients.get(each.name)?.stamp,
+      (each) =>
+        receives(share.destinations[each.name]!, name, share) && start.recipients.get(each.name)?.stamp,
     );
     const isUnchecked = (recipient: string): boolean =>
       Math.max(recheck, start.recipients.get(recipient)!.registered) > checkedThrough;

@@ -51,7 +51,8 @@ export class Standings {
     this.names = names.filter(
       (name) =>
         (destination ?? name) === name &&
-        (table === undefined || (this.tables.length > 0 && receives(share.destinations[name]!, table))),
+        (table === undefined ||
+          (this.tables.length > 0 && receives(share.destinations[name]!, table, share))),
     );
     this.failure = recipients?.failures.find((each) => each.table === undefined)?.failure;
     this.pausedByName = new Set(recipients?.pauses.map((pause) => pause.destination));

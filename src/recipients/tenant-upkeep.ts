@@ -46,7 +46,7 @@ export async function trimTenantFolder(
   const id = tenantFolderId(destination.tenant!);
   const followers = tenantRecipients(roster)
     .flatMap(({ name, folder }) => (folder === id ? destinationOf(roster.share, name, table.name) : []))
-    .filter((follower) => receives(follower, table.name));
+    .filter((follower) => receives(follower, table.name, roster.share));
   const needed = await mapConcurrently(followers, 4, (follower) => {
     const task = { connections, destination: follower, job };
     return driverFor(task).lowestNeeded(task, table, head);
@@ -77,7 +77,7 @@ export async function tidyTenantFolders(
     if (!names) return root.at(id).empty();
     if (dropped.length === 0 && !names.some(isEdited)) return;
     const isFollowed = (table: string): boolean =>
-      split.has(table) && names.some((name) => receives(share.destinations[name]!, table));
+      split.has(table) && names.some((name) => receives(share.destinations[name]!, table, share));
     for (const table of await store.folders(root.at(id, logFolder).path))
       if (!isFollowed(table)) await deleteFolder(tableFolder(root.at(id), table));
   });

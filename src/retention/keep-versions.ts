@@ -29,7 +29,7 @@ export async function keepVersions(
 
   const destinations = Object.keys(share.destinations)
     .map((destination) => destinationOf(share, destination, name))
-    .filter((destination) => receives(destination, name));
+    .filter((destination) => receives(destination, name, share));
   const needed = await mapConcurrently(destinations, 8, (destination) => {
     const task = { connections, destination, job };
     return driverFor(task).lowestNeeded(task, table, head);

@@ -35,7 +35,9 @@ export async function tidyNotes(connections: Connections, share: Share): Promise
   const copies = Object.keys(share.destinations)
     .map((name) => destinationOf(share, name))
     .flatMap((destination) =>
-      tables.filter(({ name }) => receives(destination, name)).map((table) => ({ table, destination })),
+      tables
+        .filter(({ name }) => receives(destination, name, share))
+        .map((table) => ({ table, destination })),
     );
   const home = {
     share: share.name,

@@ -28,6 +28,7 @@ export function stateToCarry(scheduler: ShareScheduler): CarriedState {
     reviews: scheduler.deadlineChecks,
     clocks: scheduler.deadlineClocks,
     wal: scheduler.wal,
+    inclusion: scheduler.inclusion,
     recipients: scheduler.recipients,
     ...packLanes(scheduler.share, leftOut, clock),
   };

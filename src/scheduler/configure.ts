@@ -2,9 +2,16 @@
 import { z } from 'zod';
 import { LugeError } from '../core/errors.ts';
 import { sameSettings, tablesToBackfill } from '../settings/changes.ts';
+import {
+  includedIn,
+  withIncluded,
+  withoutIncluded,
+  type IncludedTables,
+} from '../settings/included-tables.ts';
 import { requireSettings } from '../settings/parse.ts';
 import { expectsRecipients, withoutRecipients } from '../settings/recipients.ts';
 import { workflowShare, type Share } from '../settings/share.ts';
+import { wantSearch } from './inclusion.ts';
 import { markEditedBehind } from './mark-behind.ts';
 import { knownPart, rosterHasChanged } from './recipients.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
@@ -23,6 +30,8 @@ export interface RunningSettings {
   readonly revision: number;
   /** The settings as last applied from a file, if they have been edited elsewhere since. */
   readonly applied?: Share;
+  /** Set by the client, which takes these out of `share`. */
+  readonly included?: IncludedTables;
 }
 
 export function checkConfiguration(scheduler: ShareScheduler, input: unknown): Configuration {
@@ -36,6 +45,9 @@ export function checkConfiguration(scheduler: ShareScheduler, input: unknown): C
     );
   }
   requireRevision(scheduler, edit.revision);
+  // The limits count the included tables too.
+  if (edit.share.include)
+    requireSettings(workflowShare, withIncluded(edit.share, includedIn(scheduler.settings)));
   return edit;
 }
 
@@ -48,16 +60,19 @@ export function requireRevision({ share, revision }: RunningSettings, edited: nu
   );
 }
 
-export function configure(
-  scheduler: ShareScheduler,
-  { share: settings, fromFile }: Configuration,
-  now: number,
-): void {
-  const [before, share] = [scheduler.share, withoutRecipients(settings)];
-  const applied = fromFile ? settings : (scheduler.applied ?? scheduler.settings);
+export function configure(scheduler: ShareScheduler, { share, fromFile }: Configuration, now: number): void {
+  const settings = withoutIncluded(share);
+  const applied = fromFile ? settings : (scheduler.applied ?? withoutIncluded(scheduler.settings));
   scheduler.applied = sameSettings(applied, settings) ? undefined : applied;
-  Object.assign(scheduler, { settings, share });
   scheduler.revision++;
+  takeSettings(scheduler, withIncluded(settings, includedIn(scheduler.settings)), now);
+  wantSearch(scheduler);
+}
+
+/** Runs with these settings from now on. */
+export function takeSettings(scheduler: ShareScheduler, settings: Share, now: number): void {
+  const [before, share] = [scheduler.share, withoutRecipients(settings)];
+  Object.assign(scheduler, { settings, share });
   if (scheduler.recipients ?? expectsRecipients(settings)) rosterHasChanged(scheduler);
   scheduler.pauses = scheduler.pauses.filter((pause) => scheduler.has(knownPart(scheduler, pause)));
   scheduler.tickSoon(now);

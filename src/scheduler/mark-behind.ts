@@ -72,8 +72,8 @@ export function markUnprobedBehind(scheduler: ShareScheduler, table: string, now
 }
 
 /** The settings that decide which rows a destination has of a table. `paused` is not among them. */
-function settingsOf({ destinations }: Share, { table, destination }: Required<LaneName>): unknown {
-  const settings = destinations[destination];
-  if (!settings || !receives(settings, table)) return undefined;
+function settingsOf(share: Share, { table, destination }: Required<LaneName>): unknown {
+  const settings = share.destinations[destination];
+  if (!settings || !receives(settings, table, share)) return undefined;
   return { ...settings, paused: undefined, tables: { ...settings.tables?.[table], paused: undefined } };
 }

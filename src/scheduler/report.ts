@@ -2,6 +2,7 @@
 import { truncateToFit } from '../core/payload.ts';
 import { CopyHealth } from './copy-health.ts';
 import { combinedHealth } from './health.ts';
+import { inclusionStatus } from './inclusion.ts';
 import { isDiverted } from './lanes.ts';
 import { recipientsStatus } from './recipients-status.ts';
 import { knownPart } from './recipients.ts';
@@ -35,7 +36,8 @@ export function report(scheduler: ShareScheduler, { ticket, scope, rows }: Recei
       ([destination]) => covers(scope, { ...scope, destination }) && scheduler.has({ ...scope, destination }),
     )
     .map(([destination, before]) => destinationReport(scheduler, copies, { ...scope, destination }, before));
-  return truncateToFit({ tables, destinations, recipients: recipientsStatus(scheduler, now) });
+  const inclusion = scope.table === undefined ? inclusionStatus(scheduler) : undefined;
+  return truncateToFit({ tables, destinations, inclusion, recipients: recipientsStatus(scheduler, now) });
 }
 
 function tableReport(

@@ -16,6 +16,7 @@ import type {
   CarriedState,
   StoredClocksState,
   DestinationRecord,
+  InclusionState,
   Lane,
   Probe,
   QueuedVerification,
@@ -39,6 +40,8 @@ export class ShareScheduler {
   nextTickAt?: number;
   refusal?: string;
   wal?: WalWatch;
+  /** Only with `include`. */
+  inclusion?: InclusionState;
   pauses: readonly Scope[];
   readonly lanes: Lanes;
   /** The probes that are queued, and those that are running. By destination, with `undefined` for the source. */
@@ -71,6 +74,7 @@ export class ShareScheduler {
     this.nextTickAt = carried?.nextTickAt;
     this.refusal = carried?.refusal;
     this.wal = carried?.wal;
+    this.inclusion = carried?.inclusion;
     this.pauses = carried?.pauses ?? [];
     this.removals = new Map(carried?.removals);
     this.toVerify = new Map(
@@ -97,7 +101,7 @@ export class ShareScheduler {
     if (table !== undefined && !Object.hasOwn(tables, table)) return false;
     if (destination === undefined) return true;
     const settings = Object.hasOwn(destinations, destination) ? destinations[destination] : undefined;
-    return settings !== undefined && (table === undefined || receives(settings, table));
+    return settings !== undefined && (table === undefined || receives(settings, table, this.share));
   }
 
   isPaused(scope: Scope): boolean {

@@ -5,6 +5,7 @@ import { describeVerdict, hasPassed, isFault, outcomeOf } from '../core/verifica
 import { sharedTable, trackedTables } from '../settings/shared-table.ts';
 import { CopyHealth, type Retry } from './copy-health.ts';
 import { combinedHealth, type Health } from './health.ts';
+import { inclusionStatus } from './inclusion.ts';
 import { isDiverted } from './lanes.ts';
 import { recipientsStatus, unweighedSince } from './recipients-status.ts';
 import type { Scope } from './scope.ts';
@@ -66,6 +67,7 @@ export function shareStatus(
     nextTickAt: paused ? undefined : isoTime(scheduler.nextTickAt),
     refusal: scheduler.refusal,
     wal: walStatus(scheduler),
+    inclusion: inclusionStatus(scheduler),
     tables,
     destinations,
     recipients,

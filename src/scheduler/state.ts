@@ -182,6 +182,17 @@ export interface WalWatch {
   readonly nextAt?: number;
 }
 
+/** The searches for the tables that `include` means. See inclusion.ts. */
+export interface InclusionState {
+  /** The lowest ticket that waits for the next search, and for the one under way. */
+  readonly due?: number;
+  readonly running?: number;
+  /** When the last one began, if it succeeded. */
+  readonly searchedAt?: number;
+  readonly warnings?: readonly string[];
+  readonly failure?: Failure;
+}
+
 /** What one run of the `share` workflow hands to the next. Times are epoch milliseconds. */
 export interface CarriedState {
   readonly revision: number;
@@ -205,6 +216,7 @@ export interface CarriedState {
   readonly reviews?: readonly DeadlineCheck[];
   readonly clocks?: StoredClocksState;
   readonly wal?: WalWatch;
+  readonly inclusion?: InclusionState;
   readonly recipients?: RecipientsState;
   readonly probes: readonly Probe[];
   readonly destinations: readonly DestinationRecord[];

@@ -20,12 +20,22 @@ export interface ShareStatus {
   readonly refusal?: string;
   /** For a share that tracks changes through a replication slot. */
   readonly wal?: WalStatus;
+  readonly inclusion?: InclusionStatus;
   readonly tables: readonly TableStatus[];
   readonly destinations: readonly DestinationStatus[];
   /** For a share that has any. The query only sums them up, and the client adds a page of them to `destinations`. */
   readonly recipients?: RecipientsStatus;
   /** Where `destinations` is one page of them. */
   readonly page?: Page;
+}
+
+/** For a share with `include`: what came of its last search for tables. */
+export interface InclusionStatus {
+  /** How many of the share's tables are included ones. */
+  readonly tables: number;
+  /** Of tables that match and are not shared. */
+  readonly warnings: readonly string[];
+  readonly failure?: Failure;
 }
 
 export interface Page {
@@ -119,6 +129,7 @@ export interface FollowerStatus extends LaneStatus {
 
 /** What became of a request. */
 export interface Report {
+  readonly inclusion?: InclusionStatus;
   readonly tables: readonly TableReport[];
   /** Of recipients, only those that took rows, have trouble or were named. */
   readonly destinations: readonly DestinationReport[];

@@ -1,3 +1,5 @@
+import { LugeError } from '../core/errors.ts';
+import { isIncludedTable } from '../settings/included-tables.ts';
 import { requireSettings } from '../settings/parse.ts';
 import { applyPatch } from '../settings/patch.ts';
 import { namedShare, type Share } from '../settings/share.ts';
@@ -5,6 +7,14 @@ import type { Edit } from './schemas/edit.ts';
 
 /** A table that is taken out also leaves the lists that name it: the destinations', and the tenants' default. */
 export function edited(share: Share, { tables }: Edit): Share {
+  const included = Object.keys(tables).find((name) => isIncludedTable(share, name));
+  if (included !== undefined) {
+    throw new LugeError(
+      'config-invalid',
+      `"${included}" is shared by "include", and has no settings of its own.`,
+      'List it in the file with "luge init --update", or leave it out with a "!" pattern.',
+    );
+  }
   const remaining = (named: object): object =>
     Object.fromEntries(Object.entries(named).filter(([name]) => tables[name] !== null));
   const pruned = (list: { tables?: object }): object =>

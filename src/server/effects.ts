@@ -135,7 +135,7 @@ export function effectsOf(
   const [before, after] = [new Map(Object.entries(from.tables)), new Map(Object.entries(to.tables))];
   const lists = Object.entries(from.destinations).filter(([, { tables }]) => tables);
   const edits = changed.map((name) => {
-    const receiving = Object.entries(to.destinations).filter(([, settings]) => receives(settings, name));
+    const receiving = Object.entries(to.destinations).filter(([, settings]) => receives(settings, name, to));
     return {
       name,
       before: before.get(name),

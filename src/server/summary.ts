@@ -46,7 +46,14 @@ function headline(
 }
 
 /** Errors first. What many tables have in common, such as a wrong password, is told once. */
-export function troublesOf({ name, refusal, tables, destinations, recipients }: ShareStatus): Trouble[] {
+export function troublesOf({
+  name,
+  refusal,
+  tables,
+  destinations,
+  recipients,
+  inclusion,
+}: ShareStatus): Trouble[] {
   const of = (lane: Partial<LaneStatus & FollowerStatus>, scope: Scope): Trouble[] => {
     const { failure, retrying, warnings = [], recoveries = [], workflowId = shareWorkflowId(name) } = lane;
     const notes = [
@@ -63,6 +70,7 @@ export function troublesOf({ name, refusal, tables, destinations, recipients }: 
   };
   const all = [
     ...of({ warnings: refusal ? [refusal] : [] }, {}),
+    ...of(inclusion ?? {}, {}),
     ...tables.flatMap((table) => of(table, { table: table.name })),
     ...(recipients?.failures ?? []).flatMap(({ table, failure }) => of({ failure }, { table })),
     ...of({ warnings: recipientWarnings(recipients) }, {}),

@@ -68,7 +68,21 @@ export function folderFormatOf({ format }: DestinationSettings): FormatSettings 
   return format?.type === 'lake' ? undefined : format;
 }
 
-export function receives(destination: DestinationSettings, table: string): boolean {
+/** `isAdded` marks one that was added at run time, in the roster of a share with `include`. */
+type KnownDestination = DestinationSettings & { readonly isAdded?: true };
+
+/** Whether someone has chosen what it gets. It then gets no table that nobody has looked at. */
+export function isRestricted({ tables, where, tenant, isAdded }: KnownDestination): boolean {
+  return (tables ?? where ?? tenant ?? isAdded) !== undefined;
+}
+
+/** Without the share, the answer is right only for the tables that it lists. */
+export function receives(
+  destination: DestinationSettings,
+  table: string,
+  { included }: { readonly included?: Readonly<Record<string, string>> } = {},
+): boolean {
+  if (included && Object.hasOwn(included, table)) return !isRestricted(destination);
   return !destination.tables || Object.hasOwn(destination.tables, table);
 }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { destinationSettings } from './destination.ts';
 import { formatSettings } from './format.ts';
+import { includeSetting } from './include.ts';
 import { scheduleProblem } from './schedule.ts';
 import { featureFlags } from './shred.ts';
 import { tableSettings } from './table.ts';
@@ -43,6 +44,7 @@ export const shareFields = z.strictObject({
     .optional()
     .describe('Says whose each row is. Destinations must then name their tenant'),
   tenantDefaults: tenantDefaults.optional(),
+  include: includeSetting.optional(),
   tables: z.record(folderName, tableSettings),
   destinations: z.record(folderName, destinationSettings).default({}),
 });

@@ -15,6 +15,9 @@ export function shareProblems(share: ShareSettings): SettingProblem[] {
   const destinations = Object.entries(share.destinations);
   return [
     ...shareTenantProblems(share),
+    ...(share.include && !share.store
+      ? [{ path: ['include'], message: 'needs a share that reads a database, and has a "store"' }]
+      : []),
     ...within(['tables'], clashes(tables)),
     ...Object.entries(share.tables).flatMap(([name, table]) =>
       within(
@@ -58,9 +61,10 @@ function tableListProblems(destination: DestinationSettings, share: ShareSetting
     .filter((name) => !tables.includes(name))
     .map((name) => {
       const close = nearest(name, tables);
+      const otherwise = share.include ? '; "luge init --update" lists those that were included' : '';
       return {
         path: [name],
-        message: `is not a table of this share${close ? `; did you mean "${close}"?` : ''}`,
+        message: `is not a table of this share${close ? `; did you mean "${close}"?` : otherwise}`,
       };
     });
   const names = tables

@@ -17,13 +17,19 @@ const asWritten = (share: ShareSettings, context: z.RefinementCtx): void =>
 /** One share as the file has it. Its output is valid input, and parses to itself. */
 export const shareSettings = shareFields.superRefine(asWritten);
 
+const included = z
+  .record(folderName, z.string().min(1))
+  .optional()
+  .describe('Set by Luge: those of the tables that "include" has found, each with its schema and name');
+
 /** One share with its name, as the client takes it. */
-export const namedShare = shareFields.extend({ name: folderName }).superRefine(asWritten);
+export const namedShare = shareFields.extend({ name: folderName, included }).superRefine(asWritten);
 
 /** The input of the `share` workflow. */
 export const workflowShare = shareFields
   .extend({
     name: folderName,
+    included,
     storedDestinations: z
       .string()
       .regex(/^[0-9a-f]{32}$/)

@@ -3,6 +3,7 @@ import { isTracked } from '../core/method.ts';
 import { parseSize } from '../core/quantities.ts';
 import { deliveredName, receives, type DestinationSettings } from './destination.ts';
 import type { FormatSettings } from './format.ts';
+import { isIncludedTable } from './included-tables.ts';
 import { rowsTableName } from './load.ts';
 import type { Share } from './share.ts';
 import { inheritShred } from './shred.ts';
@@ -22,6 +23,8 @@ export interface SharedTable extends TableSettings {
   readonly folder: string;
   /** True where someone else delivers the folder, and Luge only reads it. */
   readonly received: boolean;
+  /** Set where `include` found it. */
+  readonly isIncluded?: true;
   readonly schedule: string;
   readonly format: FormatSettings;
   readonly maxRetainedWal?: Share['maxRetainedWal'];
@@ -56,6 +59,7 @@ export function sharedTable(share: Share, name: string): SharedTable {
     root: rootOf(share),
     folder: received ? from : name,
     received,
+    ...(isIncludedTable(share, name) && { isIncluded: true }),
     schedule: share.schedule,
     format: share.format,
     maxRetainedWal: share.maxRetainedWal,
@@ -109,7 +113,7 @@ export function destinationOf(share: Share, name: string, table?: string): Desti
 
 function historyTaken(share: Share, settings: DestinationSettings, only?: string): Partial<Destination> {
   const delivered = (tables: string[]): string[] =>
-    tables.filter((table) => receives(settings, table)).map((table) => deliveredName(settings, table));
+    tables.filter((table) => receives(settings, table, share)).map((table) => deliveredName(settings, table));
   const all = delivered(Object.keys(share.tables));
   const folded = new Set(all.map((name) => name.toLowerCase()));
   const taken = (only === undefined ? all : delivered([only])).filter((name) =>
@@ -128,7 +132,7 @@ export function sharedTables(
 
 /** The share's tables that a destination gets. */
 export function receivedTables(share: Share, destination: DestinationSettings): SharedTable[] {
-  return sharedTables(share).filter(({ name }) => receives(destination, name));
+  return sharedTables(share).filter(({ name }) => receives(destination, name, share));
 }
 
 /** The names under which it gets them. */

@@ -53,6 +53,7 @@ export interface ParentLink {
 /** What this file needs of a share's settings. */
 interface Tenancy {
   readonly tenantColumn?: string;
+  readonly included?: Readonly<Record<string, string>>;
   readonly tables: Readonly<Record<string, z.output<z.ZodObject<typeof tenancySettings>>>>;
 }
 
@@ -101,11 +102,11 @@ export function tenantColumnOf(share: Tenancy, table: string): string | undefine
   return tenantVia || everyTenant ? undefined : tenantColumn;
 }
 
-/** The tables whose rows are split among tenants, each after its parents. */
+/** The tables whose rows are split among tenants, each after its parents. No tenant gets an included one. */
 export function splitTables(share: Tenancy): string[] {
   if (share.tenantColumn === undefined) return [];
   return Object.keys(share.tables)
-    .filter((table) => !share.tables[table]?.everyTenant)
+    .filter((table) => !share.tables[table]?.everyTenant && !Object.hasOwn(share.included ?? {}, table))
     .map((table) => ({ table, depth: ancestorsOf(share, table).length }))
     .sort((a, b) => a.depth - b.depth)
     .map(({ table }) => table);

@@ -40,8 +40,10 @@ function destinationWarnings(from: Share, to: Share): string[] {
     const before = withTenantDefaults(from.destinations[name]!, from.tenantDefaults, false);
     const after = withTenantDefaults(own, to.tenantDefaults, false);
     const ofTables = Object.keys(from.tables)
-      .filter((table) => Object.hasOwn(to.tables, table) && receives(before, table))
-      .map((table) => lossOf(before, after, table));
+      .filter((table) => Object.hasOwn(to.tables, table) && receives(before, table, from))
+      .map((table) =>
+        receives(after, table, to) ? lossOf(before, after, table) : `no longer gets ${table}`,
+      );
     for (const loss of [tenantLoss(before, after), ...ofTables])
       if (loss && !losers.get(loss)?.push(name)) losers.set(loss, [name]);
   }
@@ -53,7 +55,6 @@ function destinationWarnings(from: Share, to: Share): string[] {
 }
 
 function lossOf(before: DestinationSettings, after: DestinationSettings, table: string): string | undefined {
-  if (!receives(after, table)) return `no longer gets ${table}`;
   const [from, to] = [filterSettings(before, table), filterSettings(after, table)];
   const settings = Object.entries(tightens).flatMap(([setting, isTighter]) =>
     isTighter(from, to) ? setting : [],

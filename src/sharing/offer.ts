@@ -40,7 +40,7 @@ export function tablesOf(
   destination: Destination,
 ): Record<'named' | 'unnamed', OfferedTable[]> {
   const tables = Object.keys(share.tables)
-    .filter((name) => receives(destination, name))
+    .filter((name) => receives(destination, name, share))
     .map((name) => ({ share: share.name, name, servedName: servedName(deliveredName(destination, name)) }))
     .sort((a, b) => (a.servedName < b.servedName ? -1 : 1));
   const folded = tables.map((table) => table.servedName.toLowerCase());

@@ -1,5 +1,6 @@
 import { condition, isCancellation, patched, sleep } from '@temporalio/workflow';
 import { jsonBytes } from '../core/payload.ts';
+import { awaitsSearch, searchIfStale } from '../scheduler/inclusion.ts';
 import { endDelays, nextRetry } from '../scheduler/lock-retries.ts';
 import { awaitsRecipients } from '../scheduler/recipients.ts';
 import type { Receipt } from '../scheduler/report.ts';
@@ -13,6 +14,7 @@ import { DeadlineKeeper } from './deadline-keeper.ts';
 import { EventSender } from './event-sender.ts';
 import { failureIn } from './failures.ts';
 import { RecipientKeeper } from './recipient-keeper.ts';
+import { TableFinder } from './table-finder.ts';
 import { Tasks } from './tasks.ts';
 import { VersionRemover } from './version-remover.ts';
 import { watchWal } from './watch-wal.ts';
@@ -34,6 +36,7 @@ export class Dispatcher {
   private readonly children: Children;
   private readonly deadlines: DeadlineKeeper;
   private readonly remover: VersionRemover;
+  private readonly finder: TableFinder;
   private readonly recipients: RecipientKeeper;
   readonly events: EventSender;
   /** The scheduler's `clock` when recording the settings last failed. It is tried again once that has moved on. */
@@ -44,6 +47,7 @@ export class Dispatcher {
     this.children = new Children(scheduler, this.tasks);
     this.deadlines = new DeadlineKeeper(scheduler, this.tasks);
     this.remover = new VersionRemover(scheduler, this.tasks);
+    this.finder = new TableFinder(scheduler, this.tasks);
     this.recipients = new RecipientKeeper(scheduler, this.tasks);
     this.events = new EventSender(scheduler, this.tasks);
   }
@@ -58,10 +62,11 @@ export class Dispatcher {
     this.tasks.start(() => watchWal(this.scheduler));
     await this.tasks.drive(() => this.steps(), isOver);
 
-    // A probe, a plan or a sending of events that is cut off has to be repeated, so those under way get a little time.
+    // A probe, a plan, a search or a sending of events that is cut off has to be repeated, so those under way get a little time.
     let isLate = false;
     const isQuiet = (): boolean =>
-      this.scheduler.probing.size === 0 && !this.tasks.has('send-events') && !this.tasks.has('plan');
+      this.scheduler.probing.size === 0 &&
+      !['send-events', 'plan', 'find-tables'].some((name) => this.tasks.has(name));
     if (!isQuiet()) this.tasks.start(() => sleep('10s').then(() => void (isLate = true)));
     await this.tasks.drive(
       () => this.childSteps(),
@@ -86,7 +91,7 @@ export class Dispatcher {
 
   isDone({ ticket, scope }: Receipt): boolean {
     if (this.scheduler.deadlineChecks.some((check) => check.ticket === ticket)) return false;
-    if (awaitsRecipients(this.scheduler, ticket)) return false;
+    if (awaitsRecipients(this.scheduler, ticket) || awaitsSearch(this.scheduler, ticket, scope)) return false;
     return !this.needsRecording() && this.scheduler.isDone(ticket, scope) && this.events.hasSentFor(ticket);
   }
 
@@ -104,6 +109,7 @@ export class Dispatcher {
       ...this.children.steps(),
       ...this.events.steps(),
       ...this.remover.steps(),
+      ...this.finder.steps(),
       ...this.deadlines.steps(),
       ...this.recipients.steps(),
       ...startable.map((probe) => () => this.tasks.start(() => this.probe(probe))),
@@ -116,7 +122,10 @@ export class Dispatcher {
     return whenDue({
       dueAt: () => (scheduler.isPaused({}) ? undefined : scheduler.nextTickAt),
       needsLongRunningWorker: true,
-      act: (now) => scheduler.tick(now),
+      act(now) {
+        scheduler.tick(now);
+        searchIfStale(scheduler, now);
+      },
     });
   }
 

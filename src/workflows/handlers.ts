@@ -5,6 +5,7 @@ import type { TableState } from '../core/outcomes.ts';
 import { requireKnown, whyPaused } from '../scheduler/check-scope.ts';
 import { checkConfiguration, configure } from '../scheduler/configure.ts';
 import { hasDeadlines } from '../scheduler/deadlines.ts';
+import { wantSearch } from '../scheduler/inclusion.ts';
 import { requestOfRecipients, rosterHasChanged } from '../scheduler/recipients.ts';
 import { receipt, report, type Receipt } from '../scheduler/report.ts';
 import type { Scope } from '../scheduler/scope.ts';
@@ -31,7 +32,11 @@ const maxWaiters = 6;
 
 /** Each gives the ticket of the work that it causes or stops. */
 const actions: Record<Action, (scheduler: ShareScheduler, scope: Scope, request?: Request) => number> = {
-  sync: (scheduler, scope) => requestOfRecipients(scheduler, scope, scheduler.sync(scope)),
+  sync: (scheduler, scope) => {
+    const ticket = scheduler.sync(scope);
+    if (scope.table === undefined) wantSearch(scheduler, ticket);
+    return requestOfRecipients(scheduler, scope, ticket);
+  },
   backfill: (scheduler, scope) => {
     const id = uuid4();
     const backfill = scope.destination === undefined ? undefined : id;

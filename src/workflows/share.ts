@@ -10,11 +10,13 @@ import {
 import { LugeError } from '../core/errors.ts';
 import { stateToCarry } from '../scheduler/carry.ts';
 import { hasDeadlines } from '../scheduler/deadlines.ts';
+import { wantSearch } from '../scheduler/inclusion.ts';
 import { markEditedBehind } from '../scheduler/mark-behind.ts';
 import { rosterHasChanged } from '../scheduler/recipients.ts';
 import { ShareScheduler } from '../scheduler/share-scheduler.ts';
 import type { CarriedState } from '../scheduler/state.ts';
 import { shareWorkflowId } from '../scheduler/workflow-ids.ts';
+import { includedIn, withIncluded } from '../settings/included-tables.ts';
 import { requireSettings } from '../settings/parse.ts';
 import { expectsRecipients } from '../settings/recipients.ts';
 import { workflowShare, type Share } from '../settings/share.ts';
@@ -35,6 +37,7 @@ export async function runShare(input: unknown, carried?: CarriedState): Promise<
     scheduler.deadlineClocks = { isUnread: hasDeadlines(share) };
   }
   if (!carried && expectsRecipients(share)) rosterHasChanged(scheduler);
+  if (!carried) wantSearch(scheduler);
   const dispatcher = new Dispatcher(scheduler);
   handleMessages(scheduler, dispatcher);
   const hasShortHistories = patched('brief-histories');
@@ -52,7 +55,7 @@ export async function runShare(input: unknown, carried?: CarriedState): Promise<
 function checked(input: unknown): Share {
   const settings = requireSettings(workflowShare, input);
   const id = shareWorkflowId(settings.name);
-  if (workflowInfo().workflowId === id) return settings;
+  if (workflowInfo().workflowId === id) return withIncluded(settings, includedIn(settings));
   throw new LugeError(
     'usage',
     `The workflow of the share "${settings.name}" must have the id ${id}.`,

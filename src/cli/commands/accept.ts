@@ -3,6 +3,7 @@ import { Session } from '../../client/session.ts';
 import { loadConfig, type Config } from '../../config/load-config.ts';
 import { Connections } from '../../connectors/connections.ts';
 import { LugeError } from '../../core/errors.ts';
+import { withRecordedTables } from '../../discovery/table-record.ts';
 import type { Share } from '../../settings/share.ts';
 import { sharedTable } from '../../settings/shared-table.ts';
 import { describeRemoval } from '../../sync/removal-limit.ts';
@@ -25,9 +26,10 @@ async function record(config: Config, target: string): Promise<AcceptedRemoval> 
     const message = 'A removal is accepted for one table at a time.';
     throw new LugeError('usage', message, 'Run "luge accept SHARE/TABLE".');
   }
-  const table = sharedTable(await findShare(config, share), scope.table);
+  const written = await findShare(config, share);
   const connections = new Connections(config.connections, config.directory);
   try {
+    const table = sharedTable(await withRecordedTables(connections, written), scope.table);
     return await acceptRemoval(connections, table);
   } finally {
     await connections.close();

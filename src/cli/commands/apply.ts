@@ -4,6 +4,7 @@ import { loadConfig } from '../../config/load-config.ts';
 import { mapConcurrently } from '../../core/concurrency.ts';
 import { firstLines } from '../../core/first-lines.ts';
 import { formatCount } from '../../core/quantities.ts';
+import { withRecordedTables } from '../../discovery/table-record.ts';
 import { withJob } from '../../engine/scratch.ts';
 import { applyShares, type ApplyOptions } from '../apply-shares.ts';
 import type { CommonOptions } from '../options.ts';
@@ -18,8 +19,13 @@ export async function apply(options: CommonOptions & ApplyOptions): Promise<void
     // Only here: a `--force` that stands in a cron line or a unit file must not accept a source for ever.
     const sources = options.force
       ? await withJob({}, (job) =>
-          mapConcurrently(plans, 4, ({ share }) =>
-            acceptSources(session.connections, share, job, options.dryRun),
+          mapConcurrently(plans, 4, async ({ share }) =>
+            acceptSources(
+              session.connections,
+              await withRecordedTables(session.connections, share),
+              job,
+              options.dryRun,
+            ),
           ),
         )
       : [];

@@ -2,15 +2,17 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { Document } from 'yaml';
-import { checkStarterTables } from '../../client/check-starter-tables.ts';
 import { configJsonSchema } from '../../config/config-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
-import { addStarterShare, isShared, omission } from '../../config/starter-share.ts';
+import type { SettledTable } from '../../config/starter-settings.ts';
+import { addStarterShare, isShared, starterWarnings } from '../../config/starter-share.ts';
+import { starterTables } from '../../config/starter-tables.ts';
 import { YamlFile } from '../../config/yaml-file.ts';
 import { Connections, type ConnectionSettings } from '../../connectors/connections.ts';
 import { connectors } from '../../connectors/registry.ts';
 import { LugeError } from '../../core/errors.ts';
 import { formatCount } from '../../core/quantities.ts';
+import { checkStarterTables, type StarterShare } from '../../discovery/check-starter-tables.ts';
 import { requireSettings } from '../../settings/parse.ts';
 import type { CommonOptions } from '../options.ts';
 import { print, warningLine } from '../output.ts';
@@ -22,6 +24,7 @@ interface StarterSource {
 }
 
 interface InitOptions extends CommonOptions {
+  readonly update?: boolean;
   readonly lake?: boolean;
   readonly tenantColumn?: string;
 }
@@ -31,8 +34,16 @@ const schemaPath = '.luge/luge.schema.json';
 
 export async function init(
   source: string | undefined,
-  { config: path, lake, tenantColumn }: InitOptions,
+  { config: path, update, lake, tenantColumn }: InitOptions,
 ): Promise<void> {
+  if (update && (lake ?? tenantColumn) !== undefined)
+    throw new LugeError(
+      'usage',
+      '--lake and --tenant-column are for a new share.',
+      'Leave them out, as --update goes by the file.',
+    );
+  if (update) return (await import('./init-update.ts')).updateFile(path, source);
+
   const directory = dirname(resolve(path));
   const start = existsSync(path) ? await fromFile(path, source) : fromAddress(directory, source);
   const connections = new Connections(start.connections, directory);
@@ -43,18 +54,12 @@ export async function init(
   if (!names.includes(store))
     document.setIn(['connections', store], document.createNode(defaultStore, { flow: true }));
 
-  const tables = await checkStarterTables(
+  const tables = await wholeCatalog(
     new Connections({ [store]: defaultStore, ...start.connections }, directory),
-    { name: start.source, source: start.source, store },
-    tenantColumn,
+    { name: start.source, source: start.source, store, tenantColumn },
   );
-  const shared = tables.filter(isShared);
-  const warnings = [
-    ...shared.flatMap(({ from, remarks }) => remarks.map((remark) => `${from}: ${remark}`)),
-    ...tables.filter((table) => !isShared(table)).map(omission),
-  ];
-  print(...warnings.map((warning) => warningLine(warning)));
-  const count = shared.length;
+  print(...starterWarnings(tables).map((warning) => warningLine(warning)));
+  const count = tables.filter(isShared).length;
   if (count === 0) {
     throw new LugeError(
       'table-not-found',
@@ -74,6 +79,16 @@ export async function init(
   if (tenantColumn !== undefined)
     print('Give each customer a destination with "tenant", as its example shows.');
   print('Then run "luge check", and "luge sync" or "luge up".');
+}
+
+/** It closes the connections. */
+async function wholeCatalog(connections: Connections, share: StarterShare): Promise<SettledTable[]> {
+  try {
+    const catalog = await (await connections.open('source', share.source)).catalog();
+    return await checkStarterTables(connections, share, starterTables(catalog));
+  } finally {
+    await connections.close();
+  }
 }
 
 function isUrl(source = ''): boolean {
@@ -124,7 +139,11 @@ async function fromFile(path: string, name?: string): Promise<StarterSource> {
   if (name === undefined) throw new LugeError('usage', `${path} has a share of every source already.`, hint);
   if (shares.some((share) => share.name === name)) {
     const message = `${path} has a share named "${name}" already.`;
-    throw new LugeError('usage', message, 'Add tables to it in the file, or rename it and run this again.');
+    throw new LugeError(
+      'usage',
+      message,
+      'Add its new tables with --update, or rename it and run this again.',
+    );
   }
   // The name may be a URL, which holds a password.
   const fault = known.has(name)

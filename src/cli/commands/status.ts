@@ -6,6 +6,7 @@ import { LugeError } from '../../core/errors.ts';
 import type { Scope } from '../../scheduler/scope.ts';
 import type { ShareStatus } from '../../scheduler/status.ts';
 import { requireSettings } from '../../settings/parse.ts';
+import { newTableLines, newTableNews } from '../new-table-news.ts';
 import type { TargetOptions } from '../options.ts';
 import { print, printJson, visible } from '../output.ts';
 import { statusLines } from '../status-lines.ts';
@@ -40,8 +41,16 @@ export async function status(target: string | undefined, options: TargetOptions 
     const notApplied = (wanted || cursor ? [] : config.shares.map(({ name }) => name)).filter(
       (name) => !names.includes(name) && matchesSearch(name, page),
     );
-    if (options.json) return printJson({ hasWorker, shares, notApplied, next });
-    print(...shares.flatMap((share) => statusLines(share, share.progress, Date.now())));
+    const isWholeShare = (scope.table ?? scope.destination) === undefined;
+    const news = await newTableNews(session, isWholeShare ? shares.map(({ name }) => name) : []);
+    const told = shares.map((share, index) => ({ ...share, newTables: news[index] }));
+    if (options.json) return printJson({ hasWorker, shares: told, notApplied, next });
+    print(
+      ...told.flatMap((share) => [
+        ...statusLines(share, share.progress, Date.now()),
+        ...newTableLines(share.newTables),
+      ]),
+    );
     print(...notApplied.map((name) => `${visible(name)}  not running; "luge apply" starts it`));
     if (next) print(visible(`For more shares, add --cursor ${next}`));
     if (shares.length === 0 && names.length > 0) print('No share matches.');

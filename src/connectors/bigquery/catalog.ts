@@ -1,5 +1,5 @@
 import { mapConcurrently } from '../../core/concurrency.ts';
-import type { SourceTable } from '../source.ts';
+import type { SourceTable, TableName } from '../source.ts';
 import type { Api, Table, TablePath } from './api.ts';
 import { BigQueryError, failedFor, unless } from './errors.ts';
 import type { BigQuerySettings } from './settings.ts';
@@ -27,6 +27,10 @@ export async function readCatalog(api: Api, names?: readonly string[]): Promise<
       : withPresentColumns(api, table).catch((error: unknown) => unreadable(table, error)),
   );
   return present.map((table) => sourceTable(table, api.settings));
+}
+
+export async function readTableNames(api: Api): Promise<TableName[]> {
+  return (await listTables(api)).map((path) => tableName(path, api.settings));
 }
 
 /** A project's name may itself hold a dot, as in `example.com:shop`. */
@@ -97,12 +101,18 @@ async function describeAll(api: Api, paths: readonly TablePath[]): Promise<Table
   return tables.filter((table) => table !== undefined);
 }
 
-function sourceTable(table: FoundTable, settings: BigQuerySettings): SourceTable {
-  const [project, dataset] = table.path;
+function tableName(path: TablePath, settings: BigQuerySettings): TableName {
+  const [project, dataset] = path;
   const implied = project !== settings.project ? 0 : dataset !== settings.dataset ? 1 : 2;
   return {
-    path: table.path,
-    names: [2, 1, 0].filter((skipped) => skipped <= implied).map((n) => table.path.slice(n).join('.')),
+    path,
+    names: [2, 1, 0].filter((skipped) => skipped <= implied).map((n) => path.slice(n).join('.')),
+  };
+}
+
+function sourceTable(table: FoundTable, settings: BigQuerySettings): SourceTable {
+  return {
+    ...tableName(table.path, settings),
     kind: isStored(table) ? 'table' : 'view',
     columns: table.fields.map(columnOf),
     primaryKey: table.tableConstraints?.primaryKey?.columns ?? [],

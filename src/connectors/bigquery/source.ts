@@ -7,7 +7,7 @@ import { unlessAborted } from '../../system/unless-aborted.ts';
 import type { OpenContext } from '../connector.ts';
 import type { ReadPlan, Source } from '../source.ts';
 import { Api } from './api.ts';
-import { callsAtOnce, isStored, readCatalog } from './catalog.ts';
+import { callsAtOnce, isStored, readCatalog, readTableNames } from './catalog.ts';
 import { changeToken } from './change-token.ts';
 import { checkTable } from './check.ts';
 import { extract } from './extraction.ts';
@@ -39,6 +39,7 @@ export async function openSource(settings: BigQuerySettings, context: OpenContex
   return {
     methods: ['full', 'diff', 'append', 'update-append'],
 
+    tableNames: (job) => unlessAborted(readTableNames(api), job?.signal),
     catalog: (names, job) => unlessAborted(readCatalog(api, names), job?.signal),
 
     foreignKeys: (tables) => readForeignKeys(api, tables),

@@ -2,7 +2,7 @@ import { isLugeError } from '../../core/errors.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { exactColumns } from '../../engine/exact-columns.ts';
 import { identifier } from '../../engine/sql.ts';
-import type { SourceTable } from '../source.ts';
+import type { SourceTable, TableName } from '../source.ts';
 
 interface Relation {
   readonly schema: string;
@@ -28,13 +28,20 @@ const relations = `
 /** DuckDB keeps no size for a table, only a count of its rows. */
 const bytesPerValue = 8;
 
+function tableName({ schema, name }: Pick<Relation, 'schema' | 'name'>): TableName {
+  return { path: [schema, name], names: [...(schema === 'main' ? [name] : []), `${schema}.${name}`] };
+}
+
+export async function readTableNames(engine: Engine): Promise<TableName[]> {
+  return (await engine.all<Relation>(relations)).map(tableName);
+}
+
 export async function readCatalog(engine: Engine, names?: readonly string[]): Promise<SourceTable[]> {
   const wanted = names && new Set(names.map((name) => name.toLowerCase()));
   const tables: SourceTable[] = [];
   for (const { schema, name, kind, rows, primaryKey, isCollated } of await engine.all<Relation>(relations)) {
-    const spellings = [...(schema === 'main' ? [name] : []), `${schema}.${name}`];
-    if (wanted && !spellings.some((spelling) => wanted.has(spelling.toLowerCase()))) continue;
-    const table = { path: [schema, name], names: spellings, kind, primaryKey: primaryKey ?? [] };
+    const table = { ...tableName({ schema, name }), kind, primaryKey: primaryKey ?? [] };
+    if (wanted && !table.names.some((spelling) => wanted.has(spelling.toLowerCase()))) continue;
     try {
       const columns = await exactColumns(engine, `SELECT * FROM ${await fullName(engine, table)}`);
       tables.push({

@@ -22,9 +22,10 @@ import type {
   LocalPart,
   Source,
   SourceTable,
+  TableName,
   Window,
 } from '../source.ts';
-import { fullName, readCatalog } from './catalog.ts';
+import { fullName, readCatalog, readTableNames } from './catalog.ts';
 import { withDatabaseFile } from './database-file.ts';
 import { stampOf, type FileStamp } from './file-stamp.ts';
 import { readForeignKeys } from './foreign-keys.ts';
@@ -36,6 +37,10 @@ export class DuckDbSource implements Source {
   readonly methods = ['full', 'diff', 'append', 'update-append'] as const;
 
   constructor(private readonly path: string) {}
+
+  tableNames(caller?: Job): Promise<TableName[]> {
+    return withJob({ ...caller }, (job) => this.read(job, readTableNames));
+  }
 
   catalog(names?: readonly string[], caller?: Job): Promise<SourceTable[]> {
     return withJob({ ...caller }, (job) =>

@@ -18,6 +18,6 @@ export function tableDestinations(connections: Connections, share: Share): Table
     .map((destination) => ({
       connections,
       destination,
-      tables: tables.filter(({ name }) => receives(destination, name)),
+      tables: tables.filter(({ name }) => receives(destination, name, share)),
     }));
 }

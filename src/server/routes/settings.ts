@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Roster } from '../../recipients/roster.ts';
 import { requireRevision } from '../../scheduler/configure.ts';
 import { settingChanges } from '../../settings/changes.ts';
+import { withIncluded } from '../../settings/included-tables.ts';
 import type { Share } from '../../settings/share.ts';
 import { edited } from '../edit.ts';
 import { effectsOf } from '../effects.ts';
@@ -29,8 +30,7 @@ export const settingsRoutes = [
     summary: 'The running settings, and their revision',
     answer: runningSettings,
     async handle(backend, names) {
-      const { share, revision } = await (await runningShare(backend, names.share)).settings();
-      return { share, revision };
+      return wholeSettings(backend, names.share);
     },
   }),
   route({
@@ -56,13 +56,19 @@ export const settingsRoutes = [
   }),
 ];
 
+/** With the tables that `include` has found, as the console shows all that is shared. */
+async function wholeSettings(backend: Backend, name: string): Promise<{ share: Share; revision: number }> {
+  const { share, revision, included } = await (await runningShare(backend, name)).settings();
+  return { share: withIncluded(share, included), revision };
+}
+
 async function planEdit(
   backend: Backend,
   name: string,
   input: Edit,
 ): Promise<{ share: Share; preview: Preview }> {
   const { catalogs, connections } = backend;
-  const running = await (await runningShare(backend, name)).settings();
+  const running = await wholeSettings(backend, name);
   requireRevision(running, input.revision);
   const share = edited(running.share, input);
   const changes = settingChanges(running.share, share);

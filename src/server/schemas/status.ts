@@ -155,6 +155,10 @@ const shareStatus = z.object({
     })
     .optional()
     .describe("What the source keeps for the share's replication slot"),
+  inclusion: z
+    .object({ tables: z.int(), warnings: listOf(z.string()), failure: failure.optional() })
+    .optional()
+    .describe('With "include": how many tables it has found, and why any that match are not shared'),
   tables: listOf(tableStatus),
   destinations: listOf(destination.extend({ tables: listOf(destinationTable) })),
   recipients,

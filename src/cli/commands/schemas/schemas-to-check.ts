@@ -102,7 +102,7 @@ async function configuredSchemas(
         registries: [
           ...new Set(
             names
-              .filter((name) => receives(destination, name))
+              .filter((name) => receives(destination, name, share))
               .flatMap((name) => sharedTable(share, name).shred?.registry ?? []),
           ),
         ],

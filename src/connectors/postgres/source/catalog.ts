@@ -1,5 +1,7 @@
 import pg from 'pg';
 import { identifier } from '../../../engine/sql.ts';
+import type { TableName } from '../../source.ts';
+import { loadsTableName } from '../../target.ts';
 import { hasBareName } from '../search-path.ts';
 import type { Session } from '../session.ts';
 import { mappingOf, type DeclaredType } from './column-types.ts';
@@ -25,10 +27,13 @@ interface Descendant extends MemberRelation {
   readonly attached: string;
 }
 
-interface RelationRow extends MemberRelation {
+interface RelationName {
   readonly schema: string;
   readonly name: string;
   readonly visible: boolean;
+}
+
+interface RelationRow extends MemberRelation, RelationName {
   readonly readable: boolean;
   readonly wholeGrant: boolean;
   readonly hasChildren: boolean;
@@ -53,6 +58,8 @@ interface AttributeRow extends DeclaredType {
 
 const readable = `has_schema_privilege(c.relnamespace, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')`;
 
+const offered = `NOT c.relispartition AND ${readable}`;
+
 const memberColumns = `c.oid, c.relkind AS kind, c.relfilenode AS file, current_setting('block_size')::int8
   * (greatest(c.relpages, 0) + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0)) AS bytes`;
 
@@ -70,7 +77,7 @@ const beneath = `CASE WHEN c.relkind = 'v' THEN (
 
 /** The tables that these names could mean. Without names, those that the user may read, partitions aside. */
 export function readCatalog(session: Session, names?: readonly string[]): Promise<PostgresTable[]> {
-  if (!names) return describe(session, `NOT c.relispartition AND ${readable}`);
+  if (!names) return describe(session, offered);
   // Any dot may be the one after the schema. The server is relied on to fold ASCII only.
   const endings = names.flatMap((name) => name.split('.').map((_, dot, parts) => parts.slice(dot).join('.')));
   const folded = endings
@@ -81,6 +88,17 @@ export function readCatalog(session: Session, names?: readonly string[]): Promis
     `lower(c.relname::text COLLATE "C") = ANY (ARRAY[${folded.join(', ')}]::text[])
       OR octet_length(convert_to(c.relname, 'UTF8')) > length(c.relname)`,
   );
+}
+
+/** Luge's record of its loads marks a schema as a target's, whether or not this user may read it. */
+export async function readTableNames(session: Session): Promise<TableName[]> {
+  const relations = relationsWhere(`${offered} OR c.relname = ${pg.escapeLiteral(loadsTableName)}`);
+  const query = `SELECT n.nspname AS schema, c.relname AS name, ${hasBareName} AS visible ${relations}`;
+  return (await ask<RelationName>(session, query)).map(tableName);
+}
+
+function tableName({ schema, name, visible }: RelationName): TableName {
+  return { path: [schema, name], names: [...(visible ? [name] : []), `${schema}.${name}`] };
 }
 
 /** The table that a quoted name stands for now, if the session's snapshot has it. */
@@ -125,8 +143,7 @@ function toTable(row: RelationRow, descendants: readonly Descendant[], types: Cu
   const isLoose = ({ hasLooseCollation, valueType }: (typeof attributes)[number]): boolean =>
     hasLooseCollation || /\b(citext|bpchar)$/.test(valueType);
   return {
-    path: [schema, name],
-    names: [...(row.visible ? [name] : []), `${schema}.${name}`],
+    ...tableName(row),
     kind: row.kind === 'v' ? 'view' : 'table',
     columns: attributes.map(({ name, type, sourceType, oid }) => {
       const baseType = types.baseTypeOf(oid);
@@ -188,7 +205,11 @@ function relationsQuery(condition: string): string {
         FROM pg_index
         WHERE indrelid = c.oid AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
       ) AS "uniqueIndexes"
-    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    ${relationsWhere(condition)}`;
+}
+
+function relationsWhere(condition: string): string {
+  return `FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.relkind IN (${Object.keys(kinds).map(pg.escapeLiteral).join(', ')})
       AND NOT starts_with(n.nspname, 'pg_') AND n.nspname <> 'information_schema' AND (${condition})
     ORDER BY n.nspname, c.relname`;

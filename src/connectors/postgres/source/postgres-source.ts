@@ -15,11 +15,12 @@ import type {
   ReadPlan,
   Source,
   SourceTable,
+  TableName,
 } from '../../source.ts';
 import { Database } from '../database.ts';
 import type { PostgresSettings } from '../settings.ts';
 import { withCasts } from './casts.ts';
-import { readCatalog } from './catalog.ts';
+import { readCatalog, readTableNames } from './catalog.ts';
 import { changeTokens } from './change-tokens.ts';
 import { checkTable } from './check.ts';
 import { extract } from './extraction.ts';
@@ -47,6 +48,10 @@ export class PostgresSource implements Source {
   ) {
     this.database = new Database(settings, name);
     this.readers = settings.readers ?? usefulThreads;
+  }
+
+  tableNames(job?: Job): Promise<TableName[]> {
+    return this.database.use(job?.signal, readTableNames);
   }
 
   catalog(names?: readonly string[], job?: Job): Promise<SourceTable[]> {

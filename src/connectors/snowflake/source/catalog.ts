@@ -1,5 +1,5 @@
 import { mapConcurrently } from '../../../core/concurrency.ts';
-import type { RowCount, SourceTable } from '../../source.ts';
+import type { RowCount, SourceTable, TableName } from '../../source.ts';
 import type { Row, Session } from '../session.ts';
 import { isCollated, showColumns, shownType, showObjects, showSchemas, type SchemaPath } from '../show.ts';
 import { qualified, storedName } from '../sql.ts';
@@ -7,16 +7,39 @@ import { changesByCommit } from './table-state.ts';
 import { mappingOfType } from './unload-mappings.ts';
 
 /** The tables and views of the connection's database. */
-export async function readCatalog(session: Session, names?: readonly string[]): Promise<SourceTable[]> {
+export function readCatalog(session: Session, names?: readonly string[]): Promise<SourceTable[]> {
+  return inEachSchema(session, async (schema, prefixes) => {
+    const wanted = names && namesWithin(names, prefixes);
+    return wanted?.length === 0 ? [] : readSchema(session, schema, prefixes, wanted);
+  });
+}
+
+export function readTableNames(session: Session): Promise<TableName[]> {
+  return inEachSchema(session, async (schema, prefixes) => {
+    const rows = await Promise.all([
+      showObjects(session, 'TABLES', schema),
+      showObjects(session, 'VIEWS', schema),
+    ]);
+    return rows.flat().map(({ name = '' }) => tableName(schema, prefixes, name));
+  });
+}
+
+function tableName(schema: SchemaPath, prefixes: readonly string[], name: string): TableName {
+  return { path: [...schema, name], names: prefixes.map((prefix) => prefix + name) };
+}
+
+/** `read` is also given the ways to write the schema before a name. */
+async function inEachSchema<T>(
+  session: Session,
+  read: (schema: SchemaPath, prefixes: readonly string[]) => Promise<T[]>,
+): Promise<T[]> {
   const { settings } = session.account;
   const database = storedName(settings.database);
   const schemas = await showSchemas(session, database);
   const tables = await mapConcurrently(schemas, 4, async ({ name: schema = '' }) => {
     const isDefault = schema === storedName(settings.schema);
     const prefixes = [...(isDefault ? [''] : []), `${schema}.`, `${database}.${schema}.`];
-    const wanted = names && namesWithin(names, prefixes);
-    if (schema === 'INFORMATION_SCHEMA' || wanted?.length === 0) return [];
-    return readSchema(session, [database, schema], prefixes, wanted);
+    return schema === 'INFORMATION_SCHEMA' ? [] : read([database, schema], prefixes);
   });
   return tables.flat();
 }
@@ -54,8 +77,7 @@ async function readSchema(
   ]);
   keys.sort((a, b) => Number(a.key_sequence) - Number(b.key_sequence));
   return objects.map(({ name, kind, bytes, row }, index) => ({
-    path: [...schema, name],
-    names: prefixes.map((prefix) => prefix + name),
+    ...tableName(schema, prefixes, name),
     kind,
     columns: columns[index]!.map((column) => {
       const sourceType = shownType(column);

@@ -6,12 +6,12 @@ import type { Store } from '../../../stores/store.ts';
 import type { OpenContext } from '../../connector.ts';
 import type { ForeignKey } from '../../foreign-key.ts';
 import type { ChangeProbe, Extraction, ExtractRequest, HighMark, HighMarkRequest } from '../../source.ts';
-import type { ReadPlan, Source, SourceTable } from '../../source.ts';
+import type { ReadPlan, Source, SourceTable, TableName } from '../../source.ts';
 import { Session } from '../session.ts';
 import type { SnowflakeSettings } from '../settings.ts';
 import type { Account } from '../sign-in.ts';
 import { applyCasts } from './casts.ts';
-import { readCatalog } from './catalog.ts';
+import { readCatalog, readTableNames } from './catalog.ts';
 import { check } from './check.ts';
 import { extract } from './extract.ts';
 import { readForeignKeys } from './foreign-keys.ts';
@@ -30,6 +30,10 @@ export class SnowflakeSource implements Source {
 
   constructor(settings: SnowflakeSettings, { directory }: OpenContext) {
     this.account = { settings, directory };
+  }
+
+  tableNames(job?: Job): Promise<TableName[]> {
+    return Session.use(this.account, { signal: job?.signal }, readTableNames);
   }
 
   catalog(names?: readonly string[], job?: Job): Promise<SourceTable[]> {
