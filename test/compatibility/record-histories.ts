@@ -22,16 +22,17 @@ export async function recordHistories(folder: string, postgres) {
     const temporal = await startTemporal({ 'limit.historyCount.suggestContinueAsNew': 200 });
     cleanups.push(temporal.stop);
     Object.assign(process.env, temporal.env);
-    const client = await LugeClient.connect();
+    const luge = project(undefined, {}, cleanups);
+    const client = await LugeClient.connect(luge.directory);
     cleanups.push(() => client.close());
-    await live(client, postgres, cleanups);
+    await live(luge, client, postgres, cleanups);
     await write(folder, client.temporal.client.workflow);
   } finally {
     await cleanUp(cleanups);
   }
 }
 
-async function live(client, postgres, cleanups) {
+async function live(luge, client, postgres, cleanups) {
   const [shop, mart] = [await postgres.createDatabase(), await postgres.createDatabase()];
   await shop.query(schema);
   const { heard, webhook } = await startEndpoint(cleanups);
@@ -42,7 +43,7 @@ async function live(client, postgres, cleanups) {
     flaky: webhook('/flaky'),
     down: webhook('/down'),
   };
-  const luge = project({ connections }, {}, cleanups);
+  luge.write({ connections });
   const worker = await luge.worker();
   for (const [name, { settings, live }] of Object.entries(recordedShares)) {
     luge.write({ connections, shares: { [name]: settings } });
@@ -51,6 +52,7 @@ async function live(client, postgres, cleanups) {
     await live({
       share: client.share(name),
       destinations: client.destinations(name),
+      luge,
       handle,
       shop,
       mart,

@@ -93,7 +93,7 @@ export const recordedShares = {
     },
   },
 
-  /** Its slot is looked at between ticks, and given up during a pause. It stays running. */
+  /** Its slot is looked at between ticks, and given up during a pause, and a row is erased. It stays running. */
   tracked: {
     settings: {
       ...own,
@@ -101,7 +101,7 @@ export const recordedShares = {
       maxRetainedWal: '20MB',
       tables: { payments: { method: 'change-tracking', key: 'id' } },
     },
-    async live({ share, handle, shop }) {
+    async live({ share, luge, handle, shop }) {
       await share.sync();
       await untilNextRun(handle, () => share.sync());
       await share.pause();
@@ -110,6 +110,7 @@ export const recordedShares = {
       await eventually(async () => expect(await shop.query('TABLE pg_replication_slots')).toEqual([]));
       await share.resume();
       await share.sync();
+      await luge.luge('erase', 'tracked/payments', '--key', 'id=1', '--yes');
       await edit(share, () => ({ schedule: 'manual' }));
     },
   },

@@ -7,7 +7,10 @@ import { gunzipSync } from 'node:zlib';
 import { createLogger } from '../../src/system/logger.ts';
 import { installRuntime } from '../../src/worker/logging.ts';
 import * as workflows from '../../src/workflows/index.ts';
+import { logicalWal, startPostgres } from '../support/postgres.ts';
+import { temporaryFolder } from '../support/temporary-folder.ts';
 import { fixtures, releases } from './fixtures.ts';
+import { recordHistories } from './record-histories.ts';
 
 const built = (name: string) => fileURLToPath(new URL(`../../dist/${name}`, import.meta.url));
 const bundles = {
@@ -15,8 +18,8 @@ const bundles = {
   'that an updated SDK makes': { workflowsPath: built('workflows.js') },
 };
 
-function historiesOf(release: string) {
-  const folder = join(fixtures, release, 'histories');
+function historiesIn(recording: string) {
+  const folder = join(recording, 'histories');
   return readdirSync(folder).map((name) => ({
     name,
     json: String(gunzipSync(readFileSync(join(folder, name)))),
@@ -36,16 +39,21 @@ async function replay(files, options) {
   return errors;
 }
 
-test('every workflow has a recorded history', () => {
-  const types = releases.flatMap(historiesOf).map(({ name }) => name.split('-')[0]);
-  expect(new Set(types)).toEqual(new Set(Object.keys(workflows)));
-});
+test("the next release's recording has every workflow and every patched path, and replays", async () => {
+  const [recording, postgres] = [temporaryFolder(), await startPostgres(logicalWal)];
+  await recordHistories(join(recording, 'histories'), postgres).finally(() => postgres.stop());
+  const recorded = historiesIn(recording);
+  expect(new Set(recorded.map(({ name }) => name.split('-')[0]))).toEqual(new Set(Object.keys(workflows)));
+  expect(await replay(recorded, bundles['that is shipped'])).toEqual(
+    recorded.map(({ name }) => [name, undefined]),
+  );
+}, 600_000);
 
 describe.each(releases)('%s', (release) => {
   test.each(Object.keys(bundles))(
     'recorded histories replay, and one of other code does not, on the bundle %s',
     async (bundle) => {
-      const recorded = historiesOf(release);
+      const recorded = historiesIn(join(fixtures, release));
       const { json } = recorded.find(({ name }) => name.startsWith('syncTable'));
       const altered = { name: 'altered', json: json.replaceAll('"deliver"', '"publish"') };
       expect(await replay([...recorded, altered], bundles[bundle])).toEqual([
