@@ -18,6 +18,7 @@ const layers = [
   'discovery',
   'recipients',
   'erasure',
+  'overrides',
   'sharing',
   'trials',
   'activities',

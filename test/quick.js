@@ -30,6 +30,7 @@ export const wholeFiles = [
   'engine/',
   'log/reading',
   'log/revised-document',
+  'overrides/keep',
   'scheduler/health',
   'scheduler/maintenance',
   'server/edits',

@@ -16,8 +16,10 @@ case $1 in
   namespace)
     # The server listens before it can answer, and takes some seconds to notice a new namespace.
     for _ in $(seq 60); do
-      temporal workflow count --namespace default && exit
+      temporal workflow count --namespace default --query 'LugeShare = "" AND LugeTable = ""' && exit
       temporal operator namespace create --namespace default --retention 72h || true
+      temporal operator search-attribute create --namespace default \
+        --name LugeShare --type Keyword --name LugeTable --type Keyword || true
       sleep 2
     done
     exit 1

@@ -13,6 +13,7 @@ import {
 } from './erasure.ts';
 import { findTables } from './find-tables.ts';
 import { follow, probeDestination } from './follow.ts';
+import { keepOverrides } from './overrides.ts';
 import { probeSource } from './probe-source.ts';
 import { planRecipients, serveRecipients, splitTables } from './recipients.ts';
 import { forgetSettings, recordSettings } from './settings-record.ts';
@@ -54,6 +55,7 @@ const activities = {
   sendEvent,
   recordSettings,
   forgetSettings,
+  keepOverrides,
   recallClocks,
   recordClocks,
   awaitAnyEnd,

@@ -4,6 +4,7 @@ import { both } from '../core/concurrency.ts';
 import { messageOf } from '../core/errors.ts';
 import { listTables, noteTables } from '../discovery/new-tables.ts';
 import { deleteSettingsRecord, departuresFromRecord, writeSettingsRecord } from '../log/settings-record.ts';
+import { forgetOverrides } from '../overrides/keep.ts';
 import { tidyNotes } from '../retention/tidy-notes.ts';
 import { forgetRoster } from '../recipients/progress.ts';
 import { Roster } from '../recipients/roster.ts';
@@ -46,8 +47,12 @@ export function recordRoster(connections: Connections, roster: Roster): Promise<
   });
 }
 
-export const forgetSettings: Activity<{ share: Share }, void> = async ({ share }, { connections, job }) => {
+export const forgetSettings: Activity<{ share: Share; applied?: Share }, void> = async (
+  { share, applied },
+  { connections, job },
+) => {
   const forget = async (): Promise<void> => {
+    await forgetOverrides(connections, applied ?? share);
     await recordOffer(connections, { ...share, destinations: {} });
     await deleteSettingsRecord(connections, share);
     await forgetRoster(connections, share);

@@ -6,6 +6,7 @@ import { Roster } from '../recipients/roster.ts';
 import type { Share } from '../settings/share.ts';
 import { taskQueue, webhookWorkflowId } from '../scheduler/workflow-ids.ts';
 import { unsentEvents } from '../workflows/messages.ts';
+import { searchAttributesFor } from './search-attributes.ts';
 import type { Activity } from './wrapper.ts';
 
 /** How long a command such as `luge sync` may be kept waiting by a slow receiver. */
@@ -41,10 +42,12 @@ export const announce: Activity<WebhookBatch, void> = async (
       events: unsent.length,
       cause: connections.redact(messageOf(error)),
     });
-    await Context.current().client.workflow.signalWithStart('retryWebhook', {
+    const { client } = Context.current();
+    await client.workflow.signalWithStart('retryWebhook', {
       workflowId: webhookWorkflowId(address.share, address.webhook),
       taskQueue,
       args: [address],
+      typedSearchAttributes: await searchAttributesFor(client, address.share),
       signal: unsentEvents,
       signalArgs: [unsent],
     });

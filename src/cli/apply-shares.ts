@@ -3,6 +3,7 @@ import type { Session } from '../client/session.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { firstLines } from '../core/first-lines.ts';
 import { formatCount } from '../core/quantities.ts';
+import { describeScope } from '../scheduler/scope.ts';
 import { describeChanges } from '../settings/changes.ts';
 import type { Share } from '../settings/share.ts';
 import { paint, print, visible, warningLine } from './output.ts';
@@ -29,19 +30,24 @@ export async function applyShares(
   if (!options.json) print(...plans.flatMap((plan) => planLines(plan, options.dryRun)));
   if (options.dryRun) return plans;
   await mapConcurrently(plans, 8, async (plan) => {
-    await applyPlan(client, plan);
+    await applyPlan(client, plan, options.force);
     if (plan.action === 'update' && plan.running)
       await dropSlotLeftBy(session, plan.running.share, plan.share);
   });
   return plans;
 }
 
-function planLines({ share, action, changes, backfills, warnings }: ApplyPlan, dryRun = false): string[] {
+function planLines(plan: ApplyPlan, dryRun = false): string[] {
+  const { share, action, changes, backfills, warnings, editedElsewhere, pauses = [] } = plan;
   const name = paint('bold', visible(share.name));
   if (action === 'none') return [];
   if (action === 'start') {
     return [
       `${name}: ${dryRun ? 'would start' : 'starting'}, with ${formatCount(Object.keys(share.tables).length, 'table')}`,
+      ...[
+        ...describeChanges(editedElsewhere).map((line) => `edited elsewhere: ${line}`),
+        ...firstLines(pauses.map((scope) => `${describeScope(share.name, scope)} stays paused`)),
+      ].map((line) => `  ${visible(line)}`),
     ];
   }
   return [

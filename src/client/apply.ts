@@ -1,16 +1,13 @@
 import type { Connections } from '../connectors/connections.ts';
-import { isLugeError, LugeError } from '../core/errors.ts';
+import { isLugeError, type LugeError } from '../core/errors.ts';
 import { requireValidWhere } from '../destinations/filter/check-where.ts';
 import { unlessDamaged } from '../log/damage.ts';
 import { departuresFromRecord } from '../log/settings-record.ts';
+import { editedTwice, lostSettings } from '../overrides/objections.ts';
+import { recallOverrides } from '../overrides/recall.ts';
 import type { RunningSettings } from '../scheduler/configure.ts';
-import {
-  describeChanges,
-  sameSettings,
-  settingChanges,
-  tablesToBackfill,
-  type SettingChange,
-} from '../settings/changes.ts';
+import type { Scope } from '../scheduler/scope.ts';
+import { sameSettings, settingChanges, tablesToBackfill, type SettingChange } from '../settings/changes.ts';
 import { withIncluded } from '../settings/included-tables.ts';
 import type { Share } from '../settings/share.ts';
 import { tighteningWarnings } from '../settings/tightening.ts';
@@ -30,6 +27,8 @@ export interface ApplyPlan {
   readonly warnings: readonly string[];
   /** Edits made elsewhere since the file was last applied. */
   readonly editedElsewhere: readonly SettingChange[];
+  /** Those that come back from the store as it starts. */
+  readonly pauses?: readonly Scope[];
   /** Why it stops unless forced. */
   readonly objection?: LugeError;
 }
@@ -42,17 +41,8 @@ export async function planApply(
 ): Promise<ApplyPlan> {
   const handle = client.share(share.name);
   const nothing = { share, changes: [], backfills: [], warnings: [], editedElsewhere: [] };
-  if (!(await handle.isRunning())) {
-    await requireValidWhere(share);
-    // Those that were added can be changed only once it runs.
-    await requireOwnPlaces(connections, share, !force);
-    if (!force) requireTenancyFits(await withAdded(connections, share));
-    return {
-      ...nothing,
-      action: 'start',
-      objection: force ? undefined : await lostSettings(connections, share),
-    };
-  }
+  if (!(await handle.isRunning()))
+    return { ...nothing, action: 'start', ...(await planStart(connections, share, force)) };
   const running = await runningSettings(handle, connections, share, force);
   const applied = running.applied ?? running.share;
   const editedElsewhere = settingChanges(applied, running.share);
@@ -85,18 +75,20 @@ export async function planApply(
 export async function applyPlan(
   client: LugeClient,
   { share, action, running, objection }: ApplyPlan,
+  force = false,
 ): Promise<void> {
   if (objection) throw objection;
   try {
-    if (action === 'start') await client.start(share);
+    if (action === 'start') await client.start(share, { force });
+    else await client.share(share.name).makeSearchable();
     if (action === 'update' && running)
       await client.share(share.name).configure(share, running.revision, { fromFile: true });
   } catch (error) {
     // Two commands that apply the same file at once are no conflict.
-    const isDone =
-      isLugeError(error, 'conflict') &&
-      sameSettings((await client.share(share.name).settings()).share, share);
-    if (!isDone) throw error;
+    const handle = client.share(share.name);
+    if (!isLugeError(error, 'conflict') || !(await handle.isRunning())) throw error;
+    const now = await handle.settings();
+    if (!sameSettings((action === 'start' && now.applied) || now.share, share)) throw error;
   }
 }
 
@@ -120,28 +112,23 @@ async function runningSettings(
     : handle.settings();
 }
 
-function editedTwice(
-  name: string,
-  inFile: readonly SettingChange[],
-  elsewhere: readonly SettingChange[],
-): LugeError {
-  const list = (changes: readonly SettingChange[]): string =>
-    describeChanges(changes)
-      .map((line) => `\n  ${line}`)
-      .join('');
-  return new LugeError(
-    'conflict',
-    `Share "${name}" was changed in the file:${list(inFile)}\nand also elsewhere:${list(elsewhere)}`,
-    'Take the running settings into the file ("luge export" prints them), or overwrite them with --force.',
-  );
-}
-
-async function lostSettings(connections: Connections, share: Share): Promise<LugeError | undefined> {
-  const parts = await departuresFromRecord(connections, share);
-  if (parts.length === 0) return undefined;
-  return new LugeError(
-    'conflict',
-    `Temporal does not know the share "${share.name}", and its store shows that it last ran with other settings for its ${parts.join(' and ')}.`,
-    'An edit made in the console, such as a mask, may be missing from the file. Check the file, then apply it with --force.',
-  );
+/** For a share that Temporal does not know. */
+async function planStart(
+  connections: Connections,
+  share: Share,
+  force: boolean,
+): Promise<Pick<ApplyPlan, 'editedElsewhere' | 'pauses' | 'objection'>> {
+  await requireValidWhere(share);
+  const kept = await recallOverrides(connections, share, force);
+  const starting = kept?.share ?? share;
+  // Those that were added can be changed only once it runs.
+  await requireOwnPlaces(connections, starting, !force);
+  if (!force) requireTenancyFits(await withAdded(connections, starting));
+  // Edits are kept at once, and the digest only by a worker, so it may be the older of the two.
+  const parts = force || kept?.hadEdits ? [] : await departuresFromRecord(connections, share);
+  return {
+    editedElsewhere: settingChanges(share, starting),
+    pauses: kept?.pauses,
+    objection: parts.length > 0 ? lostSettings(share.name, parts) : undefined,
+  };
 }

@@ -1,5 +1,5 @@
 import type { Connections } from '../connectors/connections.ts';
-import { LugeError } from '../core/errors.ts';
+import { fromFailure, LugeError } from '../core/errors.ts';
 import type { Outcome } from '../recipients/added/add.ts';
 import { addedTo, entryOf, requireNotInFile } from '../recipients/added/added-destinations.ts';
 import { AddedList } from '../recipients/added/added-list.ts';
@@ -115,9 +115,12 @@ export class DestinationsClient {
     return externalIdOf(connections, share, requireSettings(folderName, name));
   }
 
-  /** Encrypts every stored credential with the first of the keys. */
+  /** Encrypts every stored credential, and the share's edits, with the first of the keys. */
   async rekey(): Promise<Rekeyed> {
-    return rekey(await this.openList());
+    const failure = await this.share.keepOverrides();
+    const rekeyed = await rekey(await this.openList());
+    if (failure) throw fromFailure(failure);
+    return rekeyed;
   }
 
   /** The share is told even where nothing changed, as an earlier call may have been cut off before it could tell. */

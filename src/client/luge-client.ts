@@ -1,9 +1,12 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { searchAttributesFor } from '../activities/search-attributes.ts';
 import type { Connections } from '../connectors/connections.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { LugeError } from '../core/errors.ts';
 import { withRecordedTables } from '../discovery/table-record.ts';
+import type { Overrides } from '../scheduler/overrides.ts';
 import { shareWorkflowId, taskQueue } from '../scheduler/workflow-ids.ts';
 import type { Share } from '../settings/share.ts';
 import { Temporal } from '../worker/temporal.ts';
@@ -69,14 +72,21 @@ export class LugeClient {
     return (await this.running()).filter((name) => !shares.some((share) => share.name === name));
   }
 
-  async start(share: Share): Promise<ShareClient> {
-    const whole = share.include ? await withRecordedTables(await this.connections(), share) : share;
-    const held = await forWorkflow(() => this.connections(), whole);
+  /** With the pauses and edits that its store has kept. `force` gives up the edits. */
+  async start(share: Share, { force = false } = {}): Promise<ShareClient> {
+    const kept = await this.recall(share, force);
+    const hold = (settings: Share): Promise<Share> => forWorkflow(() => this.connections(), settings);
+    const written = kept?.share ?? share;
+    const held = await hold(
+      written.include ? await withRecordedTables(await this.connections(), written) : written,
+    );
+    const restored = kept && { pauses: kept.pauses, applied: kept.applied && (await hold(kept.applied)) };
     try {
       await this.temporal.client.workflow.start('share', {
         workflowId: shareWorkflowId(share.name),
         taskQueue,
-        args: [held],
+        args: restored ? [held, undefined, restored] : [held],
+        typedSearchAttributes: await searchAttributesFor(this.temporal.client, share.name),
       });
     } catch (error) {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw clientError(error, share.name);
@@ -87,6 +97,15 @@ export class LugeClient {
       );
     }
     return this.share(share.name);
+  }
+
+  /** A client with no config file, or with one that lacks the share's store, cannot look there. */
+  private async recall(share: Share, force: boolean): Promise<Overrides | undefined> {
+    if (typeof this.config === 'string' && !existsSync(this.config)) return undefined;
+    const connections = await this.connections();
+    if (!connections.has(share.store ?? share.source) || (await this.share(share.name).isRunning()))
+      return undefined;
+    return (await import('../overrides/recall.ts')).recallOverrides(connections, share, force);
   }
 
   async close(): Promise<void> {

@@ -1,14 +1,16 @@
 import { WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
+import { hasSearchAttributes } from '../activities/search-attributes.ts';
 import type { Heartbeat } from '../activities/wrapper.ts';
 import { askShare } from '../activities/ask-share.ts';
 import type { Connections } from '../connectors/connections.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
-import { LugeError } from '../core/errors.ts';
+import { LugeError, type Failure } from '../core/errors.ts';
 import { truncateToFit } from '../core/payload.ts';
 import type { RunningSettings } from '../scheduler/configure.ts';
 import { covers, type LaneName, type Scope } from '../scheduler/scope.ts';
+import { shareAttribute } from '../scheduler/search-attributes.ts';
 import type { StatusRequest } from '../scheduler/share-status.ts';
 import type { Report, ShareStatus } from '../scheduler/status.ts';
 import { shareWorkflowId } from '../scheduler/workflow-ids.ts';
@@ -17,6 +19,7 @@ import type { Share } from '../settings/share.ts';
 import type { Temporal } from '../worker/temporal.ts';
 import type { Action, Answer, Request } from '../workflows/messages.ts';
 import { clientError, metFailedTask, notRunning } from './client-error.ts';
+import { keepOverridesNow } from './keep-overrides.ts';
 import { listing, type Listing } from './listing.ts';
 import { pendingActivities, type PendingActivity } from './pending-activities.ts';
 import { RecipientReader } from './recipient-reader.ts';
@@ -106,10 +109,25 @@ export class ShareClient {
 
   /** Replaces the settings, unless they have moved on from `revision`. Gives the new revision. */
   async configure(share: Share, revision: number, { fromFile = false } = {}): Promise<number> {
-    return this.update('configure', {
+    const next = await this.update<number>('configure', {
       share: await forWorkflow(this.connections, share),
       revision,
       fromFile,
+    });
+    await this.keepOverrides();
+    return next;
+  }
+
+  /** Writes the pauses and edits to the store, as `configure`, `pause` and `resume` do. Gives why it could not. */
+  keepOverrides(): Promise<Failure | undefined> {
+    return keepOverridesNow(this.connections, () => this.query('overrides'));
+  }
+
+  /** Gives it the search attributes, if it started without them and the server has them by now. */
+  makeSearchable(): Promise<void> {
+    return this.calling(async () => {
+      if ((await this.handle.describe()).typedSearchAttributes.get(shareAttribute) !== undefined) return;
+      if (await hasSearchAttributes(this.temporal.client)) await this.handle.signal('makeSearchable');
     });
   }
 
@@ -131,12 +149,15 @@ export class ShareClient {
     return this.request('compact', scope, options);
   }
 
-  async pause(scope: Scope = {}): Promise<void> {
-    await this.request('pause', scope, { wait: false });
+  /** Gives why the store does not have the change yet, if so. It holds all the same, and a worker goes on trying. */
+  async pause(scope: Scope = {}): Promise<Failure | undefined> {
+    await this.send('pause', scope, { wait: false });
+    return this.keepOverrides();
   }
 
-  async resume(scope: Scope = {}): Promise<void> {
-    await this.request('resume', scope, { wait: false });
+  async resume(scope: Scope = {}): Promise<Failure | undefined> {
+    await this.send('resume', scope, { wait: false });
+    return this.keepOverrides();
   }
 
   async request(action: Action, scope: Scope, options: RequestOptions = {}): Promise<Report | undefined> {
@@ -147,6 +168,7 @@ export class ShareClient {
         `Use destinations("${this.name}").compact(), or POST to …/destinations/${scope.destination}/compact.`,
       );
     const report = await this.send(action, scope, options);
+    if (action === 'pause' || action === 'resume') await this.keepOverrides();
     if (!report || action !== 'backfill' || scope.destination !== undefined) return report;
     const taken = await takeOver(report, scope, (next, part) => this.send(next, part, options));
     if (!report.recipients || taken === report) return taken;

@@ -63,7 +63,7 @@ export function ownFolder({ url }: StorePath, destination: Destination): LugeErr
 export async function notesFolder(
   connections: Connections,
   { received, store, root }: Pick<SharedTable, 'received' | 'store' | 'root'>,
-  area: 'destinations' | 'columns' | 'sharing' = 'destinations',
+  area: 'destinations' | 'columns' | 'sharing' | 'overrides' = 'destinations',
 ): Promise<StorePath> {
   if (received) return new StorePath(new LocalStore(join(connections.directory, '.luge')), area);
   return new StorePath(await connections.open('store', store), root).at(logFolder, `.${area}`);

@@ -15,6 +15,11 @@ interface SettingsRecord {
   readonly destinations: string;
 }
 
+/** `options` stands for all the other settings, such as the schedule and `tenantDefaults`. */
+export interface SettingsDigests extends SettingsRecord {
+  readonly options: string;
+}
+
 export async function writeSettingsRecord(connections: Connections, share: Share): Promise<void> {
   await (await placeOf(connections, share))?.writeJson(recordOf(share));
 }
@@ -31,10 +36,19 @@ export async function departuresFromRecord(connections: Connections, share: Shar
   )
     ?.readJson<Partial<SettingsRecord>>()
     .catch((error: unknown): Partial<SettingsRecord> => unlessDamaged(error) ?? {});
-  const now = recordOf(share);
-  return recorded
-    ? (Object.keys(now) as (keyof SettingsRecord)[]).filter((part) => now[part] !== recorded[part])
-    : [];
+  return recorded ? departures(recorded, recordOf(share)) : [];
+}
+
+export function departures<Digests extends SettingsRecord>(
+  recorded: Partial<Digests>,
+  now: Digests,
+): string[] {
+  return (Object.keys(now) as (keyof Digests & string)[]).filter((part) => now[part] !== recorded[part]);
+}
+
+export function digestsOf(share: Share): SettingsDigests {
+  const { source, format, tables, destinations, ...options } = share;
+  return { ...recordOf(share), options: digest(inKeyOrder(options)) };
 }
 
 function recordOf(share: Share): SettingsRecord {

@@ -2,6 +2,7 @@
 import { newestThatFit } from '../core/events.ts';
 import { limits } from '../core/limits.ts';
 import { truncateToFit, jsonBytes, maxPayloadBytes } from '../core/payload.ts';
+import { isAtMark } from './overrides-mark.ts';
 import { packLanes } from './packed-lanes.ts';
 import type { ShareScheduler } from './share-scheduler.ts';
 import type { CarriedState, QueuedVerification } from './state.ts';
@@ -19,6 +20,7 @@ export function stateToCarry(scheduler: ShareScheduler): CarriedState {
     applied,
     recorded,
     pauses,
+    isKept: isAtMark(scheduler, scheduler.kept),
     clock,
     nextTickAt,
     refusal,

@@ -8,6 +8,7 @@ import { nextTick } from '../settings/schedule.ts';
 import type { Share } from '../settings/share.ts';
 import { Lanes } from './lanes.ts';
 import type { Maintenance } from './maintenance.ts';
+import { markOf, type OverridesMark } from './overrides-mark.ts';
 import { unpackLanes } from './packed-lanes.ts';
 import type { RecipientsState } from './recipient-work.ts';
 import { contributesTo, covers, type LaneName, type Scope } from './scope.ts';
@@ -43,6 +44,8 @@ export class ShareScheduler {
   /** Only with `include`. */
   inclusion?: InclusionState;
   pauses: readonly Scope[];
+  /** The pauses and edits that the store is known to have. */
+  kept?: OverridesMark;
   readonly lanes: Lanes;
   /** The probes that are queued, and those that are running. By destination, with `undefined` for the source. */
   readonly probes = new Map<string | undefined, Probe>();
@@ -76,6 +79,7 @@ export class ShareScheduler {
     this.wal = carried?.wal;
     this.inclusion = carried?.inclusion;
     this.pauses = carried?.pauses ?? [];
+    if (carried?.isKept ?? (this.pauses.length === 0 && !this.applied)) this.kept = markOf(this);
     this.removals = new Map(carried?.removals);
     this.toVerify = new Map(
       carried?.toVerify?.flatMap(([tables, queued]) => tables.map((name) => [name, queued])),

@@ -201,6 +201,8 @@ export interface CarriedState {
   /** The revision whose digest the store holds. */
   readonly recorded?: number;
   readonly pauses: readonly Scope[];
+  /** Whether the store has the pauses and edits as they are. */
+  readonly isKept?: boolean;
   /** A counter, not a time. It goes up as requests come and runs end, and gives out the tickets. */
   readonly clock: number;
   readonly nextTickAt?: number;

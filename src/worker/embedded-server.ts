@@ -93,7 +93,12 @@ export class EmbeddedServer {
   private async ensureServing(meanwhile?: () => void): Promise<ServerProcess> {
     const recorded = await this.recorded();
     if (recorded && (await isServing(recorded))) return recorded;
-    const server = await startServer(this.folder, recorded ?? (this.isLasting ? usualPorts : {}), meanwhile);
+    const server = await startServer(
+      this.folder,
+      recorded ?? (this.isLasting ? usualPorts : {}),
+      this.isLasting,
+      meanwhile,
+    );
     await writeFile(this.record, JSON.stringify(server));
     return server;
   }

@@ -5,9 +5,11 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { LugeError } from '../core/errors.ts';
+import { attributeNames } from '../scheduler/search-attributes.ts';
 import { freePort } from '../system/free-port.ts';
 import { isAlive, isListening } from '../system/processes.ts';
 import { temporalProgram } from './temporal-program.ts';
+import { tuningOptions } from './temporal-tuning.ts';
 
 interface Ports {
   readonly port: number;
@@ -20,20 +22,16 @@ export interface ServerProcess extends Ports {
   readonly mark: string;
 }
 
-/** By default the server syncs a journal file several times for each write, and looks for work 20 times a second. */
-const promptness = [
-  '--sqlite-pragma=journal_mode=WAL',
-  '--sqlite-pragma=synchronous=FULL',
-  '--dynamic-config-value=history.transferProcessorMaxPollRPS=1000',
-];
 const startTimeout = 120_000;
 const startTries = 3;
 const grpcNotFound = 5;
+const keywordType = 2;
 
 /** Starts a Temporal server on loopback that outlives this process. It takes the preferred ports if they are free. */
 export async function startServer(
   folder: string,
   preferred: Partial<Ports>,
+  isLasting: boolean,
   meanwhile?: () => void,
 ): Promise<ServerProcess> {
   const mark = `luge-${createHash('sha256').update(realpathSync(folder)).digest('hex').slice(0, 12)}`;
@@ -42,10 +40,13 @@ export async function startServer(
   for (let tried = 0; tried < startTries; tried++) {
     const wanted = tried === 0 ? preferred : {};
     const ports = { port: await choosePort(wanted.port), uiPort: await choosePort(wanted.uiPort) };
-    const child = await launch(folder, log, ports, mark);
+    const child = await launch(folder, log, ports, mark, isLasting);
     meanwhile?.();
     const server = { ...ports, pid: child.pid ?? NaN, mark };
-    if (await comesUp(child, server)) return server;
+    if (await comesUp(child, server)) {
+      await addSearchAttributes(server);
+      return server;
+    }
     child.kill('SIGKILL');
   }
   throw new LugeError('unavailable', 'The Temporal server did not start.', `${log} says why.`);
@@ -62,7 +63,13 @@ export async function stopServer(server: ServerProcess): Promise<void> {
   while (await isServing(server)) await setTimeout(5);
 }
 
-async function launch(folder: string, logPath: string, ports: Ports, mark: string): Promise<ChildProcess> {
+async function launch(
+  folder: string,
+  logPath: string,
+  ports: Ports,
+  mark: string,
+  isLasting: boolean,
+): Promise<ChildProcess> {
   const program = await temporalProgram();
   const options = {
     ip: '127.0.0.1',
@@ -78,7 +85,8 @@ async function launch(folder: string, logPath: string, ports: Ports, mark: strin
     [
       'server',
       'start-dev',
-      ...promptness,
+      ...tuningOptions(isLasting),
+      ...attributeNames.map((name) => `--search-attribute=${name}=Keyword`),
       ...Object.entries(options).map(([name, value]) => `--${name}=${value}`),
     ],
     {
@@ -117,6 +125,22 @@ async function whoAnswers({ port, mark }: ServerProcess): Promise<'it' | 'anothe
   } finally {
     await connection.close();
   }
+}
+
+/** The server's option registers them only in a new database. Luge works without them, so a failure stops nothing. */
+async function addSearchAttributes({ port }: ServerProcess): Promise<void> {
+  const { Connection } = await import('@temporalio/client');
+  const connection = Connection.lazy({ address: `127.0.0.1:${port}`, interceptors: [] });
+  const add = async (namespace = 'default'): Promise<void> => {
+    const { config } = await connection.workflowService.describeNamespace({ namespace });
+    const present = Object.values(config?.customSearchAttributeAliases ?? {});
+    const missing = attributeNames.filter((name) => !present.includes(name));
+    const searchAttributes = Object.fromEntries(missing.map((name) => [name, keywordType]));
+    if (missing.length > 0)
+      await connection.operatorService.addSearchAttributes({ namespace, searchAttributes });
+  };
+  await connection.withDeadline(Date.now() + 5000, add).catch(() => {});
+  await connection.close();
 }
 
 async function choosePort(preferred?: number): Promise<number> {

@@ -107,7 +107,9 @@ export class Children {
     // Histories from before the patch `health-rule` had no limit on starts, and must replay without one.
     const bytes = this.scheduler.hasHealthRule() ? jsonBytes(input) : 0;
     this.startingBytes += bytes;
-    return startLastingChild(workflow, this.idOf(lane), input).finally(() => (this.startingBytes -= bytes));
+    return startLastingChild(workflow, this.idOf(lane), input, lane.table).finally(
+      () => (this.startingBytes -= bytes),
+    );
   }
 
   private async cancel(lane: Lane): Promise<void> {

@@ -13,6 +13,7 @@ import { Children } from './children.ts';
 import { DeadlineKeeper } from './deadline-keeper.ts';
 import { EventSender } from './event-sender.ts';
 import { failureIn } from './failures.ts';
+import { keepOverrides } from './keep-overrides.ts';
 import { RecipientKeeper } from './recipient-keeper.ts';
 import { TableFinder } from './table-finder.ts';
 import { Tasks } from './tasks.ts';
@@ -32,6 +33,8 @@ const maxProbeBytes = 1_500_000;
 /** Does what the scheduler wants done. Nothing that it starts holds up anything else. */
 export class Dispatcher {
   isEnding = false;
+  /** For good, and not to continue as new. */
+  hasEnded = false;
   private readonly tasks = new Tasks();
   private readonly children: Children;
   private readonly deadlines: DeadlineKeeper;
@@ -60,6 +63,7 @@ export class Dispatcher {
     this.tasks.start(() => this.deadlines.runTimer());
     for (const isAwaited of [true, false]) this.tasks.start(() => this.keepRetrying(isAwaited));
     this.tasks.start(() => watchWal(this.scheduler));
+    this.tasks.start(() => keepOverrides(this.scheduler));
     await this.tasks.drive(() => this.steps(), isOver);
 
     // A probe, a plan, a search or a sending of events that is cut off has to be repeated, so those under way get a little time.
@@ -79,6 +83,7 @@ export class Dispatcher {
 
   /** Stops all work for good. */
   async shutDown(): Promise<void> {
+    this.hasEnded = true;
     this.scheduler.pause({});
     this.recipients.stopAll();
     this.isEnding = true;
@@ -86,7 +91,8 @@ export class Dispatcher {
       () => this.childSteps(),
       () => this.scheduler.lanes.running.size === 0 && this.recipients.isIdle,
     );
-    await activities.forgetSettings({ share: this.scheduler.settings }).catch(() => {});
+    const { settings: share, applied } = this.scheduler;
+    await activities.forgetSettings({ share, applied }).catch(() => {});
   }
 
   isDone({ ticket, scope }: Receipt): boolean {

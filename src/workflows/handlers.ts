@@ -1,4 +1,4 @@
-import { condition, setHandler, uuid4, workflowInfo } from '@temporalio/workflow';
+import { condition, setHandler, upsertSearchAttributes, uuid4, workflowInfo } from '@temporalio/workflow';
 import { z } from 'zod';
 import { LugeError, toFailure } from '../core/errors.ts';
 import type { TableState } from '../core/outcomes.ts';
@@ -9,13 +9,16 @@ import { wantSearch } from '../scheduler/inclusion.ts';
 import { requestOfRecipients, rosterHasChanged } from '../scheduler/recipients.ts';
 import { receipt, report, type Receipt } from '../scheduler/report.ts';
 import type { Scope } from '../scheduler/scope.ts';
+import { searchAttributesOf } from '../scheduler/search-attributes.ts';
 import type { ShareScheduler } from '../scheduler/share-scheduler.ts';
 import { shareStatus } from '../scheduler/share-status.ts';
 import { requestVerification } from '../scheduler/verify-queue.ts';
+import { withoutIncluded } from '../settings/included-tables.ts';
 import { requireSettings } from '../settings/parse.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { refuseOnError } from './failures.ts';
 import {
+  makeSearchable,
   queries,
   rosterChanged,
   signals,
@@ -95,6 +98,7 @@ export function handleMessages(scheduler: ShareScheduler, dispatcher: Dispatcher
   }
 
   setHandler(rosterChanged, () => void (scheduler.share.store && rosterHasChanged(scheduler)));
+  setHandler(makeSearchable, () => upsertSearchAttributes(searchAttributesOf(scheduler.share.name)));
   setHandler(
     updates.request,
     (request) =>
@@ -130,6 +134,12 @@ export function handleMessages(scheduler: ShareScheduler, dispatcher: Dispatcher
     applied: scheduler.applied,
   }));
   setHandler(queries.pauses, () => scheduler.pauses);
+  setHandler(queries.overrides, () => ({
+    share: withoutIncluded(scheduler.settings),
+    applied: scheduler.applied,
+    pauses: scheduler.pauses,
+    hasEnded: dispatcher.hasEnded,
+  }));
   setHandler(queries.version, (scope) => byTable(scheduler, scope, ({ version }) => version));
   setHandler(queries.cursor, (scope) =>
     byTable(scheduler, scope, ({ cursor }) => (cursor?.length === 1 ? cursor[0] : cursor)),

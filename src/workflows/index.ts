@@ -1,4 +1,4 @@
-import type { CarriedState } from '../scheduler/state.ts';
+import type { runShare as RunShare } from './share.ts';
 
 export { erase } from './erase.ts';
 export { followTable } from './follow-table.ts';
@@ -11,7 +11,7 @@ export { tendTable } from './tend-table.ts';
 /**
  * Loaded on demand: each workflow evaluates its imports afresh, and the short ones have no use for a share's schemas.
  */
-export async function share(input: unknown, carried?: CarriedState): Promise<void> {
+export async function share(...input: Parameters<typeof RunShare>): Promise<void> {
   const { runShare } = await import(/* webpackMode: "eager" */ './share.ts');
-  return runShare(input, carried);
+  return runShare(...input);
 }

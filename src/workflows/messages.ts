@@ -3,6 +3,7 @@ import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
 import type { ShareEvent } from '../core/events.ts';
 import type { VerifyRequest } from '../core/verification.ts';
 import type { Configuration, RunningSettings } from '../scheduler/configure.ts';
+import type { RunningOverrides } from '../scheduler/overrides.ts';
 import type { Receipt } from '../scheduler/report.ts';
 import type { Scope } from '../scheduler/scope.ts';
 import type { StatusRequest } from '../scheduler/share-status.ts';
@@ -22,6 +23,9 @@ export const signals = {
 /** Tells a share that a destination was added to its store, or changed or removed there. */
 export const rosterChanged = defineSignal('rosterChanged');
 
+/** Tells a share that started without its search attributes that the server has them. */
+export const makeSearchable = defineSignal('makeSearchable');
+
 /** The signal that hands events to a `retryWebhook` workflow. */
 export const unsentEvents = defineSignal<[readonly ShareEvent[]]>('unsentEvents');
 
@@ -29,6 +33,7 @@ export const queries = {
   status: defineQuery<ShareStatus, [StatusRequest?]>('status'),
   settings: defineQuery<RunningSettings>('settings'),
   pauses: defineQuery<readonly Scope[]>('pauses'),
+  overrides: defineQuery<RunningOverrides>('overrides'),
   version: defineQuery<unknown, [Scope?]>('version'),
   cursor: defineQuery<unknown, [Scope?]>('cursor'),
 };

@@ -12,6 +12,7 @@ import { stateToCarry } from '../scheduler/carry.ts';
 import { hasDeadlines } from '../scheduler/deadlines.ts';
 import { wantSearch } from '../scheduler/inclusion.ts';
 import { markEditedBehind } from '../scheduler/mark-behind.ts';
+import { restoreOverrides, type Overrides } from '../scheduler/overrides.ts';
 import { rosterHasChanged } from '../scheduler/recipients.ts';
 import { ShareScheduler } from '../scheduler/share-scheduler.ts';
 import type { CarriedState } from '../scheduler/state.ts';
@@ -24,8 +25,15 @@ import { Dispatcher } from './dispatcher.ts';
 import { refuseOnError } from './failures.ts';
 import { handleMessages } from './handlers.ts';
 
-/** The life of one share. It ends only when it is cancelled, which `luge remove` does. */
-export async function runShare(input: unknown, carried?: CarriedState): Promise<void> {
+/**
+ * The life of one share. It ends only when it is cancelled, which `luge remove` does. `restored` is what its store kept
+ * of an earlier life.
+ */
+export async function runShare(
+  input: unknown,
+  carried?: CarriedState,
+  restored?: Omit<Overrides, 'share'>,
+): Promise<void> {
   // Carried settings are not checked again: a stricter rule in a later release must not end a running share.
   const share =
     carried && workflowInfo().continuedFromExecutionRunId
@@ -37,6 +45,7 @@ export async function runShare(input: unknown, carried?: CarriedState): Promise<
     scheduler.deadlineClocks = { isUnread: hasDeadlines(share) };
   }
   if (!carried && expectsRecipients(share)) rosterHasChanged(scheduler);
+  if (restored) restoreOverrides(scheduler, restored);
   if (!carried) wantSearch(scheduler);
   const dispatcher = new Dispatcher(scheduler);
   handleMessages(scheduler, dispatcher);

@@ -120,7 +120,7 @@ export async function strayObjects({ reader }) {
     needed.push(...workingFiles(last.position).map((file) => `${log}/${file}`));
   }
   const record =
-    /\/(_SUCCESS|head\.json|log\/\d+\.json|(bookmarks|\.columns\/acme)\/\w+\.json|\.share-acme\.json|\.tables\/acme\/\d+\.json|offer\.json) /;
+    /\/(_SUCCESS|head\.json|log\/\d+\.json|(bookmarks|\.columns\/acme)\/\w+\.json|\.share-acme\.json|\.(tables|overrides)\/acme\/\d+\.json|offer\.json) /;
   const isRecord = (object) => record.test(object) && !object.includes('/.backlog/');
   return objects.filter(
     (object) => !parts.has(object) && !isRecord(object) && !needed.includes(nameOf(object)),

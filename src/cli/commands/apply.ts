@@ -7,6 +7,7 @@ import { formatCount } from '../../core/quantities.ts';
 import { withRecordedTables } from '../../discovery/table-record.ts';
 import { withJob } from '../../engine/scratch.ts';
 import { applyShares, type ApplyOptions } from '../apply-shares.ts';
+import { warnIfNotKept } from '../not-kept.ts';
 import type { CommonOptions } from '../options.ts';
 import { print, printJson, visible, warningLine } from '../output.ts';
 import { previewLines, previewShareLoads } from '../preview-loads.ts';
@@ -16,6 +17,9 @@ export async function apply(options: CommonOptions & ApplyOptions): Promise<void
   await Session.use(config, {}, async (session) => {
     await session.needWorker('answers');
     const plans = await applyShares(session, config.shares, options);
+    await mapConcurrently(options.dryRun ? [] : plans, 8, async ({ share: { name }, action, pauses }) => {
+      if (action !== 'start' || pauses) warnIfNotKept(name, await session.client.share(name).keepOverrides());
+    });
     // Only here: a `--force` that stands in a cron line or a unit file must not accept a source for ever.
     const sources = options.force
       ? await withJob({}, (job) =>

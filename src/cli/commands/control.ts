@@ -4,6 +4,7 @@ import { loadConfig } from '../../config/load-config.ts';
 import { limits } from '../../core/limits.ts';
 import { describeScope, type Scope } from '../../scheduler/scope.ts';
 import { unlessInterrupted } from '../interruption.ts';
+import { warnIfNotKept } from '../not-kept.ts';
 import type { TargetOptions } from '../options.ts';
 import { print, printJson, visible } from '../output.ts';
 import { requireSlotGone } from '../slots.ts';
@@ -12,14 +13,14 @@ import { destinationIn, type PurgeOptions } from './destination/upkeep.ts';
 
 export function pause(target: string, options: TargetOptions): Promise<void> {
   return control(target, options, 'answers', async (share, scope) => {
-    await share.pause(scope);
+    warnIfNotKept(share.name, await share.pause(scope));
     return 'is paused';
   });
 }
 
 export function resume(target: string, options: TargetOptions): Promise<void> {
   return control(target, options, 'answers', async (share, scope) => {
-    await share.resume(scope);
+    warnIfNotKept(share.name, await share.resume(scope));
     const { tables, destinations } = await share.status(
       { destination: scope.destination },
       { only: 'paused', limit: limits.destinationsPerShare },
