@@ -59,7 +59,8 @@ export async function planApply(
   if (tenancyOf(before).isSplit !== tenancyOf(after).isSplit) requireTenancyFits(after);
   const whole = (written: Share): Share => withIncluded(written, running.included);
   const [was, willBe] = [whole(running.share), whole(share)];
-  const clashes = running.applied && !force && !sameSettings(share, running.share);
+  const isInFile = (edit: SettingChange): boolean => fileChanges.some((change) => sameSettings(change, edit));
+  const clashes = !force && !editedElsewhere.every(isInFile);
   return {
     share,
     action: 'update',

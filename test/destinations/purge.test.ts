@@ -104,6 +104,12 @@ test('the versions of a tool whose folder was adopted stay, under keepVersions a
   expect(filesUnder(theirs.root)).toEqual([`t/${delivery}/_SUCCESS`]);
 });
 
+test('a compaction that is asked for is followed by keepVersions', async () => {
+  const { theirs } = await withPast({ keepVersions: 1 });
+  await theirs.compact();
+  expect(readdirSync(join(theirs.root, 't'))).toEqual(['version=2']);
+});
+
 test('a folder whose old versions cannot be removed still gets its delivery, with a warning', async () => {
   const { theirs, acme } = await withPast({ keepVersions: 1 });
   const store = await acme.connections.open('store', 'inbox');

@@ -229,6 +229,12 @@ test('remove --purge deletes what Luge delivered to a destination, and nothing e
   expect(await luge.mart.query('SELECT table_name FROM theirs._luge_loads')).toEqual([
     { table_name: 'kept' },
   ]);
+  // The file catches up, along with another edit.
+  luge.configure({
+    concurrency: 2,
+    destinations: { neighbour: destinations.neighbour, beside: destinations.beside },
+  });
+  await luge.luge('apply');
   const { destinations: left } = await luge.client.destinations('app').list();
   expect(left.map(({ name }) => name)).toEqual(['beside', 'neighbour']);
 });

@@ -11,7 +11,7 @@ import { deleteOutdatedKeys } from '../filter/key-lists.ts';
 import { followedFolder } from '../followed-folder.ts';
 import { findDelivery } from '../delivery-digest.ts';
 import { compactRecipient } from './compact-recipient.ts';
-import { hasOutgrown, keepSmall } from './keep-small.ts';
+import { hasOutgrown, keepSmall, keepVersions } from './keep-small.ts';
 import { dropOlderVersions, purgeFolders } from './purge-recipient.ts';
 import { acceptOrigin, requireSameOrigin } from './recipient-origin.ts';
 import { Recipient } from './recipient.ts';
@@ -46,7 +46,10 @@ export const folderDriver: DestinationDriver = {
   },
 
   async compact({ connections, destination, job }, table) {
-    return compactRecipient(await Recipient.open(connections, table, destination), job);
+    const recipient = await Recipient.open(connections, table, destination);
+    const isCompacted = await compactRecipient(recipient, job);
+    await keepVersions(recipient, job);
+    return isCompacted;
   },
 
   async dropPast({ connections, destination, job }, table) {

@@ -14,17 +14,17 @@ export async function hasOutgrown(
   { folder, filter }: Recipient,
   last: Manifest | undefined,
 ): Promise<boolean> {
-  const { compactAfter, keepVersions } = filter.destination;
+  const { compactAfter, keepVersions: count } = filter.destination;
   if (await isCompactionDue(folder, last, compactAfter)) return true;
-  if (!last?.version || keepVersions === undefined) return false;
-  const keepFrom = last.version.number - keepVersions + 1;
+  if (!last?.version || count === undefined) return false;
+  const keepFrom = last.version.number - count + 1;
   return keepFrom > 1 && hasVersionsBelow(folder, last, keepFrom);
 }
 
 /** For a recipient that is up to date, and stays so if this fails. So it gives warnings in place of errors. */
 export async function keepSmall(recipient: Recipient, job: Job): Promise<string[]> {
   const { folder, filter } = recipient;
-  const { compactAfter, keepVersions } = filter.destination;
+  const { compactAfter } = filter.destination;
   const warnings: string[] = [];
   const attempt = (failed: string, work: () => Promise<void>): Promise<void> =>
     work().catch((error: unknown) => {
@@ -37,11 +37,16 @@ export async function keepSmall(recipient: Recipient, job: Job): Promise<string[
       const { last } = await readHead(folder);
       if (await isCompactionDue(folder, last, compactAfter)) await compactRecipient(recipient, job);
     });
-  if (keepVersions !== undefined)
-    await attempt(`Old versions could not be removed from ${folder.files.url}`, async () => {
-      const last = await lastComplete(folder);
-      if (!last?.version || last.position.recipient !== recipient.id) return;
-      await removeVersions(folder, last, last.version.number - keepVersions + 1, job);
-    });
+  await attempt(`Old versions could not be removed from ${folder.files.url}`, () =>
+    keepVersions(recipient, job),
+  );
   return warnings;
+}
+
+export async function keepVersions({ folder, filter, id }: Recipient, job: Job): Promise<void> {
+  const count = filter.destination.keepVersions;
+  if (count === undefined) return;
+  const last = await lastComplete(folder);
+  if (last?.version && last.position.recipient === id)
+    await removeVersions(folder, last, last.version.number - count + 1, job);
 }

@@ -65,7 +65,15 @@ export function takeBack(target: string, options: RequestOptions & PurgeOptions)
       unlessInterrupted(session.client.destinations(share).takeBack(destination, { table })),
       async () => progressLines(share, await session.client.share(share).progress(scope)),
     );
-    show(share, destination, upkeep, options, []);
+    const isClear =
+      upkeep.failures.length === 0 && upkeep.purged.every(({ unreached }) => unreached.length === 0);
+    show(
+      share,
+      destination,
+      upkeep,
+      options,
+      isClear ? [`${describeScope(share, scope)} has only the latest state.`] : [],
+    );
   });
 }
 
