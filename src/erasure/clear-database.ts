@@ -1,5 +1,6 @@
 import { LugeError } from '../core/errors.ts';
 import { ownerOf, withLoadedTables, type LoadedTable } from '../destinations/database/loaded-table.ts';
+import { requireOurs } from '../destinations/database/ownership.ts';
 import { Engine } from '../engine/engine.ts';
 import { receives } from '../settings/destination.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
@@ -11,16 +12,28 @@ import type { TableToErase } from './target-match.ts';
 export async function clearDatabase(task: ClearTask, tables: readonly SharedTable[]): Promise<void> {
   const { connections, destination, job } = task;
   for (const table of tables) requireUnpaused(task, table);
-  for (const table of tables.filter(({ name }) => receives(destination, name, task.roster.share)))
-    await catchUp(task, table).catch(() => {});
-  const isOurs = ({ position, settings }: LoadedTable): boolean =>
-    position.state.owner === ownerOf(settings, destination) || Boolean(destination.adopt);
-  const unsearched = await withLoadedTables({ connections, destination, tables }, 'write', job, (loaded) =>
-    Engine.use(job, (engine) => eraseAll(engine, task, loaded.filter(isOurs))),
+  const isSent = ({ name }: SharedTable): boolean => receives(destination, name, task.roster.share);
+  for (const table of tables.filter(isSent)) await catchUp(task, table).catch(() => {});
+  const isOfShare = ({ position, settings }: LoadedTable): boolean =>
+    position.state.owner.startsWith(`${settings.share}/`);
+  const isOurs = (loaded: LoadedTable): boolean =>
+    loaded.position.state.owner === ownerOf(loaded.settings, destination) ||
+    (Boolean(destination.adopt) && (isSent(loaded.settings) || isOfShare(loaded)));
+  const unsearched = await withLoadedTables(
+    { connections, destination, tables },
+    'write',
+    job,
+    async (all) => {
+      const names = await Engine.use(job, (engine) => eraseAll(engine, task, all.filter(isOurs)));
+      // Such a table has the share's rows, from when the destination had another name.
+      for (const loaded of all)
+        if (!isOurs(loaded) && isOfShare(loaded) && isSent(loaded.settings)) requireOurs(loaded);
+      return names;
+    },
   );
   if (unsearched.length > 0)
     throw beyondReach(
-      `The columns that tell the rows are not in ${unsearched.join(', ')} as they were delivered.`,
+      `The columns that tell the rows are not in ${unsearched.join(', ')} as they were delivered, or not in every state there.`,
     );
 }
 
@@ -41,7 +54,7 @@ async function eraseAll(engine: Engine, task: ClearTask, all: readonly LoadedTab
       erasure.noteFound({ table, destination: destination.name, place, rows }),
     );
   }
-  return [...found.values()].flat().flatMap(({ name, matches }) => (matches.length === 0 ? name : []));
+  return [...found.values()].flat().flatMap(({ name, isSearchable }) => (isSearchable ? [] : name));
 }
 
 function otherSecret(): LugeError {

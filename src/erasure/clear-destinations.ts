@@ -18,7 +18,7 @@ import { beyondReach, type DestinationsTask } from './destination-task.ts';
 import { versionsIn } from './search-files.ts';
 
 const beyond = [
-  'Destinations and tables that were taken out of the share earlier, and whatever recipients have copied.',
+  'Destinations and tables that were renamed or taken out of the share earlier, and whatever recipients have copied.',
   "A bucket's own object versions, and a database's backups, time travel and free pages.",
 ];
 

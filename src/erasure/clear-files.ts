@@ -2,6 +2,8 @@ import { driverFor } from '../destinations/drivers.ts';
 import { openRecipientFolder } from '../destinations/folder/recipient.ts';
 import { lakeRoot } from '../destinations/lake/lake-table.ts';
 import { readHead } from '../log/read-log.ts';
+import { lastComplete } from '../log/read/last-complete.ts';
+import { openTableFolder } from '../log/table-folder.ts';
 import { lakeFormatOf, receives } from '../settings/destination.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { clearStaging } from './clear-store.ts';
@@ -39,7 +41,8 @@ async function filesOf(
   const sets = setsFor(task, table);
   if (lakeFormatOf(destination)) {
     const root = await lakeRoot(connections, table, destination);
-    return { place: root.url, count: () => countInLake(root, sets, job) };
+    const shared = (await lastComplete(await openTableFolder(connections, table)))?.shape.columns ?? [];
+    return { place: root.url, count: () => countInLake(root, shared, sets, job) };
   }
   const folder = await openRecipientFolder(connections, table, destination);
   if (receives(destination, table.name, task.roster.share)) await clearStaging(folder, job);

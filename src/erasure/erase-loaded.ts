@@ -6,6 +6,7 @@ import { countSetAside, isFromRoot } from '../destinations/database/iglu/shredde
 import type { LoadState } from '../destinations/database/load-state.ts';
 import { liveHistory, type LoadedTable } from '../destinations/database/loaded-table.ts';
 import { historyPlans } from '../destinations/database/merge/plans.ts';
+import { looksOurs } from '../destinations/database/ownership.ts';
 import { liveColumn } from '../destinations/database/schema/migrate.ts';
 import type { Engine } from '../engine/engine.ts';
 import { includesName } from '../settings/filter.ts';
@@ -13,11 +14,13 @@ import { historyNames } from '../settings/merges.ts';
 import {
   countMatching,
   deleteMatching,
+  hasUntoldRows,
+  keysMatch,
   orphanMatches,
   stageMatches,
   type TableToErase,
 } from './target-match.ts';
-import { valueName, type ValueSet } from './value-set.ts';
+import { tellsAll, usableOn, valueName, type ValueSet } from './value-set.ts';
 
 export interface LoadedToErase {
   readonly loaded: LoadedTable;
@@ -38,7 +41,7 @@ export async function tablesToErase(engine: Engine, task: LoadedToErase): Promis
     liveColumn(dialect, live.get(table)!, column.name)?.type === dialect.typeName(column.type) &&
     !isRewritten(state, column);
   const main = historyNames
-    .filter((history) => live.get(rowsTables[history])?.kind === 'table')
+    .filter((history) => isOwnTable(loaded, rowsTables[history]))
     .map((history) => ({
       name: rowsTables[history],
       columns: state.columns.filter((column) => isAsDelivered(rowsTables[history], column)),
@@ -53,9 +56,29 @@ export async function tablesToErase(engine: Engine, task: LoadedToErase): Promis
   const tables = await mapConcurrently([...main, ...recoveries], 1, async (table) => {
     const own = await stageMatches(session, engine, sets, table.columns);
     const inherited = await orphanMatches(session, sets, table.columns, parents);
-    return { ...table, matches: [...own, ...inherited], only: always };
+    const isSearchable = tellsAll(sets, table.columns);
+    const found = { ...table, matches: [...own, ...inherited], isSearchable, only: always };
+    return table.name === rowsTables.type2 ? withWholeHistory(task, found) : found;
   });
   return [...tables, ...(await entityTables(engine, task))];
+}
+
+/** A name that Luge would use may be that of someone else's table. */
+function isOwnTable({ session, position, live }: LoadedTable, name: string): boolean {
+  const found = live.get(name);
+  return found?.kind === 'table' && position.state.created.includes(name) && looksOurs(session, found);
+}
+
+/** A history can reach further back than the share's folder: to rows whose keys that has lost, or to the key's earlier name. */
+async function withWholeHistory({ loaded, sets }: LoadedToErase, table: TableToErase): Promise<TableToErase> {
+  const { session, position } = loaded;
+  const key = usableOn(sets, table.columns).find(({ set }) => set.keys);
+  if (!key) return table;
+  const { columns, delivered } = position.state;
+  const hasFormerColumns = delivered !== undefined && columns.some(({ name }) => !delivered.includes(name));
+  const isSearchable = table.isSearchable && !(hasFormerColumns && (await hasUntoldRows(session, table)));
+  const others = key.set.keys === 'some' ? [await keysMatch(session, table, key.fields)] : [];
+  return { ...table, matches: [...table.matches, ...others], isSearchable };
 }
 
 /** Gives `note` each table's count before it deletes. */
@@ -106,6 +129,7 @@ async function entityTables(engine: Engine, { loaded, sets }: LoadedToErase): Pr
     name,
     columns,
     matches,
+    isSearchable: matches.length > 0,
     only,
     current: always,
   }));

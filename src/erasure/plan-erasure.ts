@@ -1,12 +1,17 @@
 // Works out which rows an erasure means, from what was asked, the source, and every version in the share's folder.
 import type { Connections } from '../connectors/connections.ts';
 import { isNested, type Column } from '../core/column.ts';
+import { mapConcurrently } from '../core/concurrency.ts';
 import { matchColumn } from '../core/names.ts';
 import { columnsNamed } from '../destinations/database/schema/main-table.ts';
 import type { Engine } from '../engine/engine.ts';
 import { literal, readParquet } from '../engine/sql.ts';
+import { unlessDamaged } from '../log/damage.ts';
+import { lowestKept } from '../log/kept-versions.ts';
+import type { Manifest } from '../log/manifest.ts';
+import { stateAt } from '../log/read/delivered-rows.ts';
 import { lastComplete } from '../log/read/last-complete.ts';
-import { openTableFolder } from '../log/table-folder.ts';
+import { openTableFolder, type TableFolder } from '../log/table-folder.ts';
 import type { Share } from '../settings/share.ts';
 import { sharedTable } from '../settings/shared-table.ts';
 import { parentLinks, tenantColumnOf, tenantsIn, uuidPattern } from '../settings/tenancy.ts';
@@ -65,24 +70,59 @@ async function planTable(
   const now = await source.read(match([...asked.map((set) => set.columns), ...wanted].flat()));
   await requireGone(table, now, asked);
 
-  const seen = new Map(wanted.map((names) => [names.join('\0'), [] as string[]]));
+  const given = 'table' in selection ? asked : [];
+  const seen = new Map(
+    [...wanted, ...given.map((set) => set.columns)].map((names) => [names.join('\0'), [] as string[]]),
+  );
   const folder = await openTableFolder(connections, table);
-  const counts = await searchVersions(folder, await lastComplete(folder), engine.job, async (files) => {
+  const head = await lastComplete(folder);
+  const counts = await searchVersions(folder, head, engine.job, async (files) => {
     const count = await countIn(files, asked);
     if (count)
       for (const [names, kept] of seen)
         kept.push(...(await keepValues(engine, files, asked, names.split('\0'))));
     return count;
   });
-  // A value that the source has now belongs to a row that has become another's.
-  const gone: GoneValues = (names) => {
-    const [files, present] = [seen.get(names.join('\0'))!, valuesIn(now.rows, match(names))];
+  const found = (names: readonly string[]): string => {
+    const files = seen.get(names.join('\0'))!;
     return files.length > 0
-      ? `SELECT * FROM ${readParquet(files)} EXCEPT (${present})`
-      : `${present} AND false`;
+      ? `SELECT * FROM ${readParquet(files)}`
+      : `${valuesIn(now.rows, match(names))} AND false`;
   };
-  const sets = hasKey ? [...asked, { columns: key, values: gone(key) }] : asked;
-  return { sets, rows: sumOf([...counts.values()]), gone };
+  // A value that the source has now belongs to a row that has become another's.
+  const gone: GoneValues = (names) => `${found(names)} EXCEPT (${valuesIn(now.rows, match(names))})`;
+  const rows = sumOf([...counts.values()]);
+  if (!hasKey) return { sets: asked, rows, gone };
+
+  const shared =
+    rows === 0 ? undefined : await keysOfOthers(engine, folder, head, asked, key).catch(unlessDamaged);
+  // The keys of rows that only removed versions had are not known.
+  const unknown = (await lowestKept(folder)) > 0 ? given : [];
+  const missing = [
+    ...unknown.map((set) => `(${set.values}) EXCEPT (${found(set.columns)})`),
+    ...(shared ? [`(${gone(key)}) INTERSECT (${shared})`] : []),
+  ];
+  const own: ValueSet = {
+    columns: key,
+    values: shared ? `(${gone(key)}) EXCEPT (${shared})` : gone(key),
+    keys: sumOf(await mapConcurrently(missing, 1, (query) => engine.count(query))) ? 'some' : 'all',
+  };
+  return { sets: [...asked, own], rows, gone };
+}
+
+/** An `append` table keeps rows that the source has lost, and two of those can have one key. Gives the keys of those that stay. */
+async function keysOfOthers(
+  engine: Engine,
+  folder: TableFolder,
+  head: Manifest | undefined,
+  asked: readonly ValueSet[],
+  key: readonly string[],
+): Promise<string | undefined> {
+  if (head?.shape.method !== 'append') return undefined;
+  const { columns } = head.shape;
+  const [isAsked, fields] = [isAmong(asked, columns), columnsNamed(columns, key)];
+  if (isAsked === undefined || fields.length < key.length) return undefined;
+  return valuesIn(`SELECT * FROM (${await stateAt(engine, folder, head)}) WHERE NOT ${isAsked}`, fields);
 }
 
 async function askedOf(

@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import type { Field } from '../core/column.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import type { Job } from '../core/job.ts';
+import { columnsNamed } from '../destinations/database/schema/main-table.ts';
 import { dataFolder } from '../destinations/lake/lake-version.ts';
 import { Engine } from '../engine/engine.ts';
 import { exactColumns } from '../engine/exact-columns.ts';
@@ -16,7 +17,7 @@ import { findEntry } from '../log/read-log.ts';
 import { deliveriesUpTo, rowsOf } from '../log/read/delivered-rows.ts';
 import { firstFilled, type StorePath } from '../log/store-path.ts';
 import type { TableFolder } from '../log/table-folder.ts';
-import { isAmong, type ValueSet } from './value-set.ts';
+import { isAmong, tellsAll, type ValueSet } from './value-set.ts';
 
 /** Every row in some files, with the replaced ones and the marks of deletes. */
 export interface FileRows {
@@ -33,7 +34,8 @@ export async function countIn(
   sets: readonly ValueSet[],
 ): Promise<RowCount> {
   const condition = isAmong(sets, columns);
-  return condition === undefined ? undefined : engine.count(`SELECT 1 FROM (${rows}) WHERE ${condition}`);
+  if (condition === undefined || !tellsAll(sets, columns)) return undefined;
+  return engine.count(`SELECT 1 FROM (${rows}) WHERE ${condition}`);
 }
 
 export function sumOf(counts: readonly RowCount[]): RowCount {
@@ -82,15 +84,25 @@ export async function countInFolder(
   return sumOf([...(await searchVersions(folder, head, job, (files) => countIn(files, sets))).values()]);
 }
 
-/** Searches every data file, also those that no version names. */
-export function countInLake(root: StorePath, sets: readonly ValueSet[], job: Job): Promise<RowCount> {
+/** Searches every data file, also those that no version names. `shared` are the table's columns in the share's folder. */
+export function countInLake(
+  root: StorePath,
+  shared: readonly Field[],
+  sets: readonly ValueSet[],
+  job: Job,
+): Promise<RowCount> {
   const data = root.at(dataFolder);
+  // A lake holds a number of any size as text, in which 1.50 is not 1.5.
+  const asShared = (stored: Field): Field => {
+    const [own] = columnsNamed(shared, [stored.name]);
+    return stored.type.kind === 'text' && own?.type.kind === 'numeric' ? own : stored;
+  };
   return Engine.use(job, async (engine) =>
     sumOf(
       await mapConcurrently(await data.list(), 1, async ({ path }) => {
         const file = await data.at(path).download(job);
         const rows = `SELECT * FROM ${readParquet([file])}`;
-        const columns = await exactColumns(engine, rows).catch(() => undefined);
+        const columns = (await exactColumns(engine, rows).catch(() => undefined))?.map(asShared);
         const count = columns && (await countIn({ engine, rows, columns }, sets));
         await rm(file);
         return count;

@@ -22,6 +22,8 @@ export interface TableToErase {
   readonly name: string;
   readonly columns: readonly Field[];
   readonly matches: readonly TargetMatch[];
+  /** Whether the matches find every such row. */
+  readonly isSearchable: boolean;
   /** Conditions that a row must meet besides. */
   readonly only: (row: string) => string[];
   /** Conditions under which a row says how things are now, and not how they were. */
@@ -62,7 +64,6 @@ export async function orphanMatches(
   columns: readonly Field[],
   parents: ReadonlyMap<string, readonly TableToErase[]>,
 ): Promise<TargetMatch[]> {
-  const { dialect } = session;
   const found: TargetMatch[] = [];
   for (const { set, fields } of usableOn(sets, columns)) {
     const [parent] = parents.get(set.link?.parent ?? '') ?? [];
@@ -71,19 +72,44 @@ export async function orphanMatches(
       const other = referenced[index]?.type;
       return other && (sameType(type, other) || (type.kind === 'integer' && other.kind === 'integer'));
     });
-    if (!parent?.matches.length || !areAlike) continue;
-    const { from, isMatched } = joined(session, parent);
-    const keys = referenced.map((column) => field(dialect, 't', column));
-    const values = asValues(fields).map(
-      (value, index) =>
-        `${dialect.cast(valueOf(dialect, 't', referenced[index]!), value.type)} AS ${field(dialect, undefined, value)}`,
-    );
-    const query = `SELECT ${values.join(', ')}, 1 AS ${field(dialect, undefined, marker)} ${from}
-      WHERE ${allOf(keys.map((key) => `${key} IS NOT NULL`))} GROUP BY ${keys.join(', ')}
-      HAVING MAX(CASE WHEN ${isMatched} THEN 1 WHEN ${allOf(parent.current('t'))} THEN 2 ELSE 0 END) = 1`;
-    found.push({ values: await session.derive(query), fields });
+    if (parent?.matches.length && areAlike) found.push(await keysMatch(session, parent, referenced, fields));
   }
   return found;
+}
+
+/** Matches `fields` with what a table's rows that are to go have in `key`, unless a current row that stays has it too. */
+export async function keysMatch(
+  session: TargetSession,
+  table: TableToErase,
+  key: readonly Field[],
+  fields: readonly Field[] = key,
+): Promise<TargetMatch> {
+  const { dialect } = session;
+  const { from, isMatched } = joined(session, table);
+  const keys = key.map((column) => field(dialect, 't', column));
+  const values = asValues(fields).map(
+    (value, index) =>
+      `${dialect.cast(valueOf(dialect, 't', key[index]!), value.type)} AS ${field(dialect, undefined, value)}`,
+  );
+  const query = `SELECT ${values.join(', ')}, 1 AS ${field(dialect, undefined, marker)} ${from}
+      WHERE ${allOf(keys.map((each) => `${each} IS NOT NULL`))} GROUP BY ${keys.join(', ')}
+      HAVING MAX(CASE WHEN ${isMatched} THEN 1 WHEN ${allOf(table.current('t'))} THEN 2 ELSE 0 END) = 1`;
+  return { values: await session.derive(query), fields };
+}
+
+/** Whether a row has a NULL in the columns of each match, so that none of them tells whose it is. */
+export async function hasUntoldRows(
+  session: TargetSession,
+  { name, matches }: TableToErase,
+): Promise<boolean> {
+  const { dialect } = session;
+  const lacking = matches.map(
+    ({ fields }) => `(${fields.map((column) => `${field(dialect, 't', column)} IS NULL`).join(' OR ')})`,
+  );
+  const [[count] = []] = await session.query(
+    `SELECT COUNT(*) FROM ${session.table(name)} AS t WHERE ${allOf(lacking)}`,
+  );
+  return Number(count) > 0;
 }
 
 /** `conditions` are on a row `t`. */

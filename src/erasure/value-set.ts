@@ -14,6 +14,8 @@ export interface ValueSet {
   readonly values: string;
   /** Set where they are the keys of a parent's rows that are to go. */
   readonly link?: ParentLink;
+  /** Set where they are the rows' own keys: all of them, or only some. */
+  readonly keys?: 'all' | 'some';
 }
 
 export const everyRow: ValueSet = { columns: [], values: 'SELECT 1' };
@@ -51,6 +53,11 @@ export function usableOn(
   return sets
     .map((set) => ({ set, fields: columnsNamed(columns, set.columns) }))
     .filter(({ set, fields }) => fields.length === set.columns.length);
+}
+
+/** Whether rows with these columns show every one that is to go. */
+export function tellsAll(sets: readonly ValueSet[], columns: readonly Field[]): boolean {
+  return usableOn(sets, columns).some(({ set }) => set.keys !== 'some');
 }
 
 /** A condition on a row with these columns. Undefined where they do not tell whether it is to go. */

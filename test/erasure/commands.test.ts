@@ -92,6 +92,17 @@ test('a destination that is down or paused is finished when it returns, and keep
   expect(filesUnder(app.path('out/app/_luge/.erasures/app'))).toEqual([`${receipt.id}/receipt.json`]);
 }, 300_000);
 
+test('a row that comes and goes again while its erasure waits for a destination is erased again', async () => {
+  const app = await running({ files: folder('files', {}) }, noTenants);
+  await app.share.pause({ destination: 'files' });
+  for (let round = 0; round < 2; round++) {
+    await app.change(plant.split(';')[0]);
+    await app.source.query('DELETE FROM orders WHERE id = 5');
+    expect((await app.run('erase', 'app/orders', '--key', 'id=5', '--yes')).code).toBe(1);
+    expect(await everythingIn(app.path('out/app/orders'))).not.toContain('MARKER');
+  }
+}, 300_000);
+
 test('it asks first, takes keys from a file, and names a write-only bucket that it cannot clear', async () => {
   const mart = duckdbFile();
   const destinations = { mart: { connection: 'mart' }, drop: folder('drop', { writeOnly: true }) };

@@ -94,6 +94,28 @@ export function targetErasure(newTarget: NewTarget) {
       expect([await t.rows('id'), await t.rows('a', things)]).toEqual([table('2'), table('20')]);
     });
 
+    test("finds a row's other states in a history that reaches further back than the share's folder", async () => {
+      const t = await loading(newTarget, 'id INT, email TEXT', { method: 'diff', key: 'id' });
+      await t.change(`INSERT INTO t VALUES (1, 'ann'), (2, 'ann'), (3, 'cy'), (4, 'di')`);
+      await t.change(`UPDATE t SET email = 'new' WHERE id < 3`);
+      await t.change('DELETE FROM t WHERE id IN (1, 4)');
+      await erase(t.acme, keys('id', '4'), t.load);
+
+      expect((await erase(t.acme, keys('email', 'ann'))).left).toEqual([]);
+      expect(await t.history('id, email')).toEqual(table('2 new current', '3 cy current'));
+    });
+
+    test("names a history that has states from before its key's column was renamed", async () => {
+      const t = await loading(newTarget, 'id INT, v INT', { method: 'diff', key: 'id' });
+      await t.change('INSERT INTO t VALUES (1, 10), (2, 20)');
+      t.set({ key: 'num' });
+      await t.change('ALTER TABLE t RENAME id TO num');
+      await t.change('DELETE FROM t WHERE num = 1');
+      const { left } = await erase(t.acme, keys('num', '1'), t.load);
+      expect(left).toMatchObject([{ failure: { message: expect.stringContaining('t_history') } }]);
+      expect(await t.history('num, v')).toEqual(table('- 10 closed', '- 20 closed', '2 20 current'));
+    });
+
     test("finds a tenant's children by their parents' history", async () => {
       const t = await loading(newTarget, 'id INT, tenant INT', { method: 'diff', key: 'id' });
       const tables = { ...t.acme.share.tables, lines: { tenantVia: { t_id: 't.id' } } };

@@ -57,17 +57,21 @@ async function erasuresToRun(
   if (selection) tablesOf(share, selection);
   const unfinished = share.store === undefined ? [] : await Erasure.unfinished(connections, share);
   const same = unfinished.filter(({ request }) => !selection || sameSettings(request.selection, selection));
-  if (!selection || same.length > 0) return same.map(({ erasure }) => erasure);
+  const begun = same.map(({ erasure }) => erasure);
+  const stages = await mapConcurrently(begun, 8, (erasure) => erasure.stage());
+  if (!selection || stages.some((stage) => stage !== 'cleared')) return begun;
 
   const { share: whole } = await Roster.read(connections, share);
   const { found } = await withEngine((engine) =>
     planErasure({ connections, engine, share: whole, selection }),
   );
+  // One that only waits for destinations would miss rows that have come to the share's folder since.
+  if (begun.length > 0 && [...found.values()].every((rows) => !rows)) return begun;
   const lines = intentLines(whole, selection, found);
   if (options.json) process.stderr.write(options.yes ? '' : `${lines.join('\n')}\n`);
   else print(...lines);
   await confirm('Erase them?', options);
-  return [await Erasure.create(connections, share, selection)];
+  return [...begun, await Erasure.create(connections, share, selection)];
 }
 
 function show(share: string, outcomes: readonly ErasureOutcome[], { json }: EraseOptions): void {
