@@ -61,6 +61,8 @@ const activities = {
   awaitAnyEnd,
 };
 
+export type { ScheduleActivities } from './schedule.ts';
+
 export type Activities = {
   [Name in keyof typeof activities]: (typeof activities)[Name] extends Activity<infer Input, infer Output>
     ? (input: Input) => Promise<Output>

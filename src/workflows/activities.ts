@@ -1,6 +1,5 @@
 import { ActivityCancellationType, proxyActivities, type ActivityOptions } from '@temporalio/workflow';
-import type { Activities } from '../activities/index.ts';
-import type { ScheduleActivities } from '../activities/schedule.ts';
+import type { Activities, ScheduleActivities } from '../activities/index.ts';
 import type { ErrorCode } from '../core/errors.ts';
 import { scheduleQueue } from '../scheduler/workflow-ids.ts';
 
