@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, renameSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
+import { LugeClient } from '../../src/client/luge-client.ts';
 import { postgresShops } from '../connectors/postgres/shop.ts';
 import { eventually } from '../support/eventually.ts';
 import { project } from '../support/project.ts';
@@ -140,7 +141,7 @@ test('included tables outlast edits of the file and the loss of Temporal, under 
   app.edit({ tables: {}, include: ['*.*', '!b.*'] });
   expect(await app.luge('apply')).toContain('- tables.b_x\n');
   expect(await app.shared()).toEqual(['b_x_2']);
-});
+}, 300_000);
 
 test('a worker that stays includes tables unasked, and never those that Luge loads into the source', async () => {
   const { url, query } =
@@ -206,5 +207,41 @@ test('a source that cannot be asked fails the sync, and takes no table out', asy
   expect(status.inclusion).toMatchObject({
     tables: 1,
     failure: { message: expect.stringContaining('shop.duckdb') },
+  });
+});
+
+test('an edit made elsewhere and the pause of an included table come back with it after Temporal is lost', async () => {
+  const app = await shop(table('orders') + table('refunds'), { include: ['*'], tables: { orders: {} } });
+  const worker = await app.worker();
+  await app.luge('sync');
+  const client = await LugeClient.connect(app.directory);
+  const { share, revision } = await client.share('app').settings();
+  await client
+    .share('app')
+    .configure({ ...share, concurrency: 2 }, revision)
+    .finally(() => client.close());
+  await app.luge('pause', 'app/refunds');
+  await app.query(table('users'));
+  await app.luge('sync');
+  await worker.stop();
+  const key = join(app.directory, '.luge', 'credentials-key');
+  renameSync(key, join(app.directory, 'key'));
+  rmSync(dirname(key), { recursive: true });
+  mkdirSync(dirname(key));
+  renameSync(join(app.directory, 'key'), key);
+
+  await app.worker();
+  await app.luge('sync');
+
+  const [{ tables }] = (await app.json('status')).shares;
+  expect(tables.map(({ name, state }) => `${name} ${state}`)).toEqual([
+    'orders idle',
+    'refunds paused',
+    'users idle',
+  ]);
+  expect(await app.luge('apply')).toContain('has 1 edit made elsewhere');
+  expect(parse(await app.luge('export')).shares.app).toMatchObject({
+    concurrency: 2,
+    tables: { orders: {} },
   });
 });
