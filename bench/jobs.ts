@@ -12,6 +12,7 @@ import { postgresToParquet } from './jobs/postgres-to-parquet.ts';
 import { postgresToS3 } from './jobs/postgres-to-s3.ts';
 import { postgresToText } from './jobs/postgres-to-text.ts';
 import { read } from './jobs/read.ts';
+import { erase } from './jobs/erase.ts';
 import { fewToRecipients, recipients } from './jobs/recipients.ts';
 import { shred } from './jobs/shred.ts';
 import { smallSync } from './jobs/small-sync.ts';
@@ -65,6 +66,7 @@ export const jobs: Readonly<Record<string, Job>> = {
   shred,
   recipients,
   'recipients-few': fewToRecipients,
+  erase,
   'tenants-first': firstToTenants,
   'tenants-few': fewOfTenants,
   'tenants-idle': idleTenants,

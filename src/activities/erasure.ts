@@ -1,6 +1,4 @@
 // The steps of the `erase` workflow. Each asks the share for its settings, as an erasure can outlast many edits.
-import { Context } from '@temporalio/activity';
-import { WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
 import type { ErasureName, ErasureStage } from '../core/erasure.ts';
 import { fromFailure, LugeError } from '../core/errors.ts';
 import type { Synced } from '../core/outcomes.ts';
@@ -13,14 +11,13 @@ import { planErasure } from '../erasure/plan-erasure.ts';
 import { tablesOf } from '../erasure/selection.ts';
 import { Roster } from '../recipients/roster.ts';
 import { covers, type Scope } from '../scheduler/scope.ts';
-import { shareWorkflowId } from '../scheduler/workflow-ids.ts';
 import { isPausedInSettings } from '../settings/paused.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
-import { failureIn } from '../workflows/failures.ts';
 import { queries, type Answer } from '../workflows/messages.ts';
 import { askShare } from './ask-share.ts';
+import { callShare } from './call-share.ts';
 import { logAndCountDelivery } from './deliver.ts';
-import type { Activity, ActivityContext } from './wrapper.ts';
+import type { Activity, WorkerContext } from './wrapper.ts';
 
 export const erasureStage: Activity<ErasureName, ErasureStage | undefined> = (name, context) =>
   withErasure(name, context, ({ erasure }) => erasure.stage());
@@ -34,10 +31,8 @@ export const awaitShare: Activity<ErasureName & { action: 'sync' | 'compact' }, 
     const { selection } = await erasure.request();
     const scope = 'table' in selection ? { table: selection.table } : {};
     const update = (kind: string, argument: unknown): Promise<Answer> =>
-      calling(name, (share) =>
-        Context.current().client.withAbortSignal(job.signal, () =>
-          share.executeUpdate<Answer, [unknown]>(kind, { args: [argument] }),
-        ),
+      callShare(context, name.share, (share) =>
+        share.executeUpdate<Answer, [unknown]>(kind, { args: [argument] }),
       );
     const report = await askShare(update, { action, scope, wait: true, erasure: name.id }, job.signal);
     const tables = tablesOf(roster.share, selection);
@@ -73,7 +68,7 @@ export const eraseFromStore: Activity<ErasureName, void> = (name, context) =>
 /** Gives how many copies are left to try again. */
 export const eraseFromDestinations: Activity<ErasureName, number> = (name, context) =>
   withErasure(name, context, async (task) => {
-    const pauses = await calling(name, (share) => share.query(queries.pauses));
+    const { pauses } = await callShare(context, name.share, (share) => share.query(queries.overrides));
     const isPaused = (scope: Scope): boolean =>
       pauses.some((pause) => covers(pause, scope)) || isPausedInSettings(task.roster.share, scope);
     return (await clearDestinations(task, isPaused)).left.filter(({ isRetried }) => isRetried).length;
@@ -84,20 +79,12 @@ export const endErasure: Activity<ErasureName, void> = (name, context) =>
 
 async function withErasure<T>(
   name: ErasureName,
-  { connections: ofFile, job }: ActivityContext,
+  context: WorkerContext,
   work: (task: ErasureTask) => Promise<T>,
 ): Promise<T> {
-  const { share } = await calling(name, (handle) => handle.query(queries.settings));
+  const { connections: ofFile, job } = context;
+  const { share } = await callShare(context, name.share, (workflow) => workflow.query(queries.settings));
   const roster = await Roster.read(ofFile, share);
   const erasure = await Erasure.open(ofFile, share, name.id);
   return roster.use((connections) => work({ connections, roster, erasure, job }));
-}
-
-async function calling<T>({ share }: ErasureName, call: (share: WorkflowHandle) => Promise<T>): Promise<T> {
-  try {
-    return await call(Context.current().client.workflow.getHandle(shareWorkflowId(share)));
-  } catch (error) {
-    if (!(error instanceof WorkflowNotFoundError)) throw fromFailure(failureIn(error));
-    throw new LugeError('not-found', `Share "${share}" is no longer running.`, 'Start it with "luge apply".');
-  }
 }

@@ -1,3 +1,4 @@
+import type { Client } from '@temporalio/client';
 import type { LiveConfig } from '../config/live-config.ts';
 import { awaitAnyEnd } from './await-any-end.ts';
 import { recallClocks, recordClocks } from './deadline-clocks.ts';
@@ -69,10 +70,10 @@ export type Activities = {
     : never;
 };
 
-export function createActivities(live: LiveConfig): Activities {
+export function createActivities(live: LiveConfig, client: Client): Activities {
   const wrapped = Object.entries(activities).map(([name, activity]) => [
     name,
-    wrap(activity as Activity<unknown, unknown>, live),
+    wrap(activity as Activity<unknown, unknown>, live, client),
   ]);
   return Object.fromEntries(wrapped) as Activities;
 }

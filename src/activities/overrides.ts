@@ -1,14 +1,10 @@
-import { Context } from '@temporalio/activity';
 import { keepInStore } from '../overrides/keep.ts';
-import type { RunningOverrides } from '../scheduler/overrides.ts';
-import { shareWorkflowId } from '../scheduler/workflow-ids.ts';
+import { queries } from '../workflows/messages.ts';
+import { callShare } from './call-share.ts';
 import type { Activity } from './wrapper.ts';
 
 /** It asks the share for them: an input could be out of date by the time that a worker takes it. */
-export const keepOverrides: Activity<{ share: string }, void> = ({ share }, { connections, job }) => {
-  const { client } = Context.current();
-  const handle = client.workflow.getHandle(shareWorkflowId(share));
-  return keepInStore(connections, () =>
-    client.withAbortSignal(job.signal, () => handle.query<RunningOverrides>('overrides')),
+export const keepOverrides: Activity<{ share: string }, void> = ({ share }, context) =>
+  keepInStore(context.connections, () =>
+    callShare(context, share, (workflow) => workflow.query(queries.overrides)),
   );
-};

@@ -12,7 +12,7 @@ import { subscribers } from '../settings/webhooks.ts';
 import { counters } from './counters.ts';
 import { recordRoster } from './settings-record.ts';
 import { announce } from './webhooks.ts';
-import type { Activity, ActivityContext } from './wrapper.ts';
+import type { Activity, WorkerContext } from './wrapper.ts';
 
 export const planRecipients: Activity<PlanInput, RecipientPlan> = async (input, { connections }) => {
   const [roster, progress] = await Promise.all([
@@ -41,7 +41,7 @@ export const serveRecipients: Activity<TaskInput, void> = (input, context) =>
 async function announceAll(
   { share }: Roster,
   events: readonly NewEvent[],
-  context: ActivityContext,
+  context: WorkerContext,
 ): Promise<void> {
   const timestamp = new Date().toISOString();
   const batches = new Map<string, WebhookBatch>();

@@ -26,13 +26,11 @@ export const sendEvent: Activity<Omit<WebhookBatch, 'events'> & { event: ShareEv
 };
 
 /** Sends events in order for up to `firstTryMs`, and hands the rest to a `retryWebhook` workflow. */
-export const announce: Activity<WebhookBatch, void> = async (
-  { events, ...address },
-  { connections, job },
-) => {
+export const announce: Activity<WebhookBatch, void> = async ({ events, ...address }, context) => {
+  const { job } = context;
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(new Error('it did not answer at once')), firstTryMs);
-  const hurried = { connections, job: { ...job, signal: AbortSignal.any([job.signal, timeout.signal]) } };
+  const hurried = { ...context, job: { ...job, signal: AbortSignal.any([job.signal, timeout.signal]) } };
   const unsent = [...events];
   try {
     for (; unsent[0]; unsent.shift()) await sendEvent({ ...address, event: unsent[0] }, hurried);
@@ -40,7 +38,7 @@ export const announce: Activity<WebhookBatch, void> = async (
     log.warn('Events will be sent later', {
       ...address,
       events: unsent.length,
-      cause: connections.redact(messageOf(error)),
+      cause: context.connections.redact(messageOf(error)),
     });
     const { client } = Context.current();
     await client.workflow.signalWithStart('retryWebhook', {

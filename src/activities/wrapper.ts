@@ -1,4 +1,5 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
+import type { Client } from '@temporalio/client';
 import type { LiveConfig } from '../config/live-config.ts';
 import type { Connections } from '../connectors/connections.ts';
 import { errorCodes, isLugeError, LugeError, toFailure } from '../core/errors.ts';
@@ -13,7 +14,12 @@ export interface ActivityContext {
   readonly job: Job;
 }
 
-export type Activity<Input, Output> = (input: Input, context: ActivityContext) => Promise<Output>;
+export interface WorkerContext extends ActivityContext {
+  /** In place of the SDK's own, which ignores an abort signal and so would hold up a worker that stops. */
+  readonly client: Client;
+}
+
+export type Activity<Input, Output> = (input: Input, context: WorkerContext) => Promise<Output>;
 
 /** What a heartbeat carries. */
 export interface Heartbeat extends Partial<Progress> {
@@ -34,6 +40,7 @@ const rotated = new LugeError(
 export function wrap<Input, Output>(
   activity: Activity<Input, Output>,
   live: LiveConfig,
+  client: Client,
 ): (input: Input) => Promise<Output> {
   return async (input) => {
     const { connections, release } = await live.borrow();
@@ -49,7 +56,7 @@ export function wrap<Input, Output>(
     try {
       return await withJob(
         { signal: stop.signal, report: (latest) => (progress = latest), isRetried: true },
-        (job) => activity(input, { connections, job }),
+        (job) => activity(input, { connections, job, client }),
       );
     } catch (error) {
       if (context.cancellationDetails?.cancelRequested) throw new CancelledFailure('The work was stopped.');

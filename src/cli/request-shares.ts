@@ -1,6 +1,6 @@
 // What the commands that make shares work have in common.
 import { Session } from '../client/session.ts';
-import { loadConfig } from '../config/load-config.ts';
+import { filesOf, loadConfig } from '../config/load-config.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { isLugeError, toFailure, type Failure } from '../core/errors.ts';
 import { Roster } from '../recipients/roster.ts';
@@ -71,7 +71,8 @@ export async function requestOfShares(
       },
     ).finally(() => interruption.aborted && process.stderr.write(stillWanted));
     await show(results, session);
-    if (!session.isStandingIn && failuresOf(results).some(({ failure }) => failure.code === 'login-failed'))
+    const wasRefused = failuresOf(results).some(({ failure }) => failure.code === 'login-failed');
+    if (wasRefused && filesOf(config).usesVariables && !session.isStandingIn)
       process.stderr.write(`${warningLine(oldVariables)}\n`);
     for (const [index, share] of shares.entries())
       if (scope.destination !== undefined || !hasTrackedWork(share, results[index]!))

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { LiveConfig } from '../config/live-config.ts';
-import type { Config } from '../config/load-config.ts';
+import { filesOf, type Config } from '../config/load-config.ts';
 import type { Connections } from '../connectors/connections.ts';
 import { Temporal, type ConnectOptions } from '../worker/temporal.ts';
 import type { RunningWorker, WorkerOptions } from '../worker/worker.ts';
@@ -62,7 +62,7 @@ export class Session {
   /** Whether no running worker has the file's connections, even after it has had time to take up an edit. */
   async workersDiffer(): Promise<boolean> {
     const own = this.connections.fingerprint();
-    const end = Math.min(this.config.files.editedAt, Date.now()) + takeUpMs;
+    const end = Math.min(filesOf(this.config).editedAt, Date.now()) + takeUpMs;
     for (; !this.worker; await setTimeout(100)) {
       const workers = await this.temporal.workers();
       if (workers.length === 0 || workers.some((identity) => identity.endsWith(own))) break;

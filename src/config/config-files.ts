@@ -19,6 +19,8 @@ const msPerSecretRead = 2;
 
 /** A config file and the secret files that it names, as they were when it was read. */
 export class ConfigFiles {
+  /** Whether a connection has a value from the environment, which a running process cannot take up anew. */
+  usesVariables = false;
   private readonly secrets = new Map<string, Promise<Secret>>();
   private secretsReadAt = -Infinity;
 

@@ -3,7 +3,7 @@ import { Connections } from '../connectors/connections.ts';
 import { toFailure, type Failure } from '../core/errors.ts';
 import { sameSettings } from '../settings/changes.ts';
 import { ConfigFiles } from './config-files.ts';
-import { readConfig, type Config } from './load-config.ts';
+import { filesOf, readConfig, type Config } from './load-config.ts';
 
 /** The last good config. Its connections stay open until it is released. */
 export interface Loan {
@@ -28,7 +28,7 @@ export class LiveConfig extends EventEmitter<{ changed: []; refused: [Failure] }
 
   constructor(private config: Config) {
     super();
-    this.files = config.files;
+    this.files = filesOf(config);
     this.latest = this.open(config);
   }
 

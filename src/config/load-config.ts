@@ -14,8 +14,14 @@ export interface Config {
   readonly directory: string;
   readonly connections: Readonly<Record<string, ConnectionSettings>>;
   readonly shares: readonly Share[];
-  /** What it was read from. */
-  readonly files: ConfigFiles;
+}
+
+/** Kept beside them, as a config is plain data. */
+const origins = new WeakMap<Config, ConfigFiles>();
+
+/** What a config was read from. */
+export function filesOf(config: Config): ConfigFiles {
+  return origins.get(config)!;
 }
 
 /** Reads and checks a config file. Only connections take variables, so that no secret can reach a workflow. */
@@ -40,7 +46,9 @@ export async function readConfig(path: string, files: ConfigFiles): Promise<Conf
   for (const share of shares)
     problems.push(...under(['shares', share.name], connectionProblems(share, connections)));
   if (problems.length > 0) file.refuse(problems);
-  return { directory: files.directory, connections, shares, files };
+  const config = { directory: files.directory, connections, shares };
+  origins.set(config, files);
+  return config;
 }
 
 async function connectionSettings(

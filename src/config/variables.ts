@@ -35,6 +35,7 @@ async function fill(
 ): Promise<Secret> {
   if (file !== undefined) return files.secret(file);
   if (name === undefined) return { text: '${' };
+  files.usesVariables = true;
   const text = process.env[name] || fallback;
   return text === undefined
     ? { problem: `needs the environment variable ${name}, which is empty or not set` }

@@ -4,7 +4,7 @@ import { mapConcurrently } from '../core/concurrency.ts';
 import { rootIdOf } from '../destinations/database/iglu/roots.ts';
 import { countSetAside, isFromRoot } from '../destinations/database/iglu/shredded-tables.ts';
 import type { LoadState } from '../destinations/database/load-state.ts';
-import { liveHistory, type LoadedTable } from '../destinations/database/loaded-table.ts';
+import { liveHistory, placeOf, type LoadedTable } from '../destinations/database/loaded-table.ts';
 import { historyPlans } from '../destinations/database/merge/plans.ts';
 import { looksOurs } from '../destinations/database/ownership.ts';
 import { liveColumn } from '../destinations/database/schema/migrate.ts';
@@ -91,7 +91,7 @@ export async function eraseLoaded(
   for (const table of tables.filter(({ matches }) => matches.length > 0)) {
     const rows = await countMatching(session, table, table.only('t'));
     if (rows === 0) continue;
-    await note(`${session.dialect.storedName(table.name)} in ${session.schema}`, rows);
+    await note(placeOf({ session, name: table.name }), rows);
     const current = await countMatching(session, table, [...table.only('t'), ...table.current('t')]);
     const recoveries = position.state.recoveries.map((recovery) =>
       recovery.name === table.name ? { ...recovery, rows: Math.max(0, recovery.rows - rows) } : recovery,

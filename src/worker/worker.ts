@@ -49,7 +49,7 @@ export async function startWorker(
     ...withoutScriptTimeout,
     taskQueue,
     workflowBundle: bundle,
-    activities: live && activities?.createActivities(live),
+    activities: live && activities?.createActivities(live, temporal.client),
     maxConcurrentActivityTaskExecutions: Number(process.env.LUGE_MAX_ACTIVITIES ?? 64),
     maxCachedWorkflows: 500,
     // Cancellation and progress both travel by heartbeat.

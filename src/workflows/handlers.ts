@@ -133,7 +133,6 @@ export function handleMessages(scheduler: ShareScheduler, dispatcher: Dispatcher
     revision: scheduler.revision,
     applied: scheduler.applied,
   }));
-  setHandler(queries.pauses, () => scheduler.pauses);
   setHandler(queries.overrides, () => ({
     share: withoutIncluded(scheduler.settings),
     applied: scheduler.applied,

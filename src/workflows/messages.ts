@@ -32,7 +32,6 @@ export const unsentEvents = defineSignal<[readonly ShareEvent[]]>('unsentEvents'
 export const queries = {
   status: defineQuery<ShareStatus, [StatusRequest?]>('status'),
   settings: defineQuery<RunningSettings>('settings'),
-  pauses: defineQuery<readonly Scope[]>('pauses'),
   overrides: defineQuery<RunningOverrides>('overrides'),
   version: defineQuery<unknown, [Scope?]>('version'),
   cursor: defineQuery<unknown, [Scope?]>('cursor'),

@@ -141,7 +141,7 @@ test('included tables outlast edits of the file and the loss of Temporal, under 
   app.edit({ tables: {}, include: ['*.*', '!b.*'] });
   expect(await app.luge('apply')).toContain('- tables.b_x\n');
   expect(await app.shared()).toEqual(['b_x_2']);
-}, 300_000);
+});
 
 test('a worker that stays includes tables unasked, and never those that Luge loads into the source', async () => {
   const { url, query } =

@@ -126,7 +126,7 @@ test('it asks first, takes keys from a file, and names a write-only bucket that 
 
   expect(await answering('y\n')).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/app\/items → mart +2 rows +items_history in schema "main"/),
+    stdout: expect.stringMatching(/app\/items → mart +2 rows +"items_history" in schema "main"/),
     stderr: expect.stringContaining('is write-only: ask its owner to delete versions 1 to 2'),
   });
   expect((await mart.query('SELECT id FROM items_history ORDER BY id')).map(({ id }) => id)).toEqual([

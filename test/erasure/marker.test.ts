@@ -125,7 +125,7 @@ test('a row that has reached every kind of destination is erased from them all, 
   }
   const ended = await Promise.all(commands.map((command) => command.ended));
   expect(ended).toMatchObject(commands.map(() => ({ code: 0, stderr: '' })));
-  expect(ended[0].stdout).toMatch(/app\/by_diff → mart +\d+ rows +by_diff_history in/);
+  expect(ended[0].stdout).toMatch(/app\/by_diff → mart +\d+ rows +"by_diff_history" in/);
   expect(ended[0].stdout).not.toContain('→ others');
 
   expect(await marked()).toEqual([]);

@@ -6,8 +6,8 @@ import { isLugeError, LugeError } from '../../../core/errors.ts';
 import type { Purged } from '../../../core/outcomes.ts';
 import { formatCount } from '../../../core/quantities.ts';
 import type { DestinationUpkeep } from '../../../scheduler/destination-upkeep.ts';
-import { describeScope, type Scope } from '../../../scheduler/scope.ts';
-import { applyShares } from '../../apply-shares.ts';
+import { describeScope } from '../../../scheduler/scope.ts';
+import { afterApplying } from '../../after-applying.ts';
 import { confirm } from '../../confirm.ts';
 import { unlessInterrupted } from '../../interruption.ts';
 import type { CommonOptions, TargetOptions } from '../../options.ts';
@@ -23,7 +23,6 @@ import {
 import { progressLines, withProgress } from '../../progress.ts';
 import { exitCodeOf } from '../../report-lines.ts';
 import type { RequestOptions } from '../../request-shares.ts';
-import { parseTarget } from '../../target.ts';
 
 export interface PurgeOptions {
   readonly purge?: boolean;
@@ -104,23 +103,6 @@ export async function purge(
     const standing =
       upkeep.failures.length > 0 ? 'is paused, and not yet removed. Repeat this to finish' : removed;
     show(share, destination, upkeep, options, [`${subject} ${standing}.`]);
-  });
-}
-
-async function afterApplying(
-  target: string,
-  options: RequestOptions,
-  work: (session: Session, share: string, scope: Scope) => Promise<void>,
-): Promise<void> {
-  const { share, scope } = parseTarget(target, options.destination);
-  await Session.use(await loadConfig(options.config), {}, async (session) => {
-    await session.needWorker('work');
-    await applyShares(
-      session,
-      session.config.shares.filter(({ name }) => name === share),
-      options,
-    );
-    await work(session, share, scope);
   });
 }
 

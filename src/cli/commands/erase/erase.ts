@@ -1,6 +1,5 @@
 import { runErasure, type ErasureOutcome } from '../../../client/run-erasure.ts';
-import { Session } from '../../../client/session.ts';
-import { loadConfig } from '../../../config/load-config.ts';
+import type { Session } from '../../../client/session.ts';
 import { mapConcurrently } from '../../../core/concurrency.ts';
 import { Engine } from '../../../engine/engine.ts';
 import { withJob } from '../../../engine/scratch.ts';
@@ -10,7 +9,8 @@ import { tablesOf, type Selection } from '../../../erasure/selection.ts';
 import { Roster } from '../../../recipients/roster.ts';
 import { sameSettings } from '../../../settings/changes.ts';
 import type { Share } from '../../../settings/share.ts';
-import { applyShares, type ApplyOptions } from '../../apply-shares.ts';
+import { afterApplying } from '../../after-applying.ts';
+import type { ApplyOptions } from '../../apply-shares.ts';
 import { confirm } from '../../confirm.ts';
 import { interruption, unlessInterrupted } from '../../interruption.ts';
 import type { CommonOptions } from '../../options.ts';
@@ -27,15 +27,9 @@ const goesOn = 'Interrupted. The erasure goes on whenever a worker runs.\n';
 
 /** Naming no rows, it finishes the share's unfinished erasures. */
 export async function erase(target: string, options: EraseOptions): Promise<void> {
-  const { share: name, scope } = parseTarget(target);
-  const selection = await withEngine((engine) => givenSelection(engine, scope.table, options));
-  await Session.use(await loadConfig(options.config), {}, async (session) => {
-    await session.needWorker('work');
-    await applyShares(
-      session,
-      session.config.shares.filter((share) => share.name === name),
-      options,
-    );
+  const { table } = parseTarget(target).scope;
+  const selection = await withEngine((engine) => givenSelection(engine, table, options));
+  await afterApplying(target, options, async (session, name) => {
     const running = session.client.share(name);
     await running.requireRunning();
     const { share } = await running.heldSettings();
