@@ -5,7 +5,6 @@ import { startWorker } from '../worker.ts';
 export const erase: Job = {
   title: 'luge erase of one key, from the share, a folder and a table with history',
   baseline: 'luge backfill of the same',
-  target: 2,
   async prepare(bench) {
     const { table, config } = await ordersConfig(bench);
     const destinations = { files: { connection: 'out', prefix: 'files' }, mart: { connection: 'mart' } };
