@@ -1,6 +1,6 @@
 import type { PlacedTable } from '../config/place-tables.ts';
 import { settleTables, type SettledTable } from '../config/starter-settings.ts';
-import type { StarterTable } from '../config/starter-tables.ts';
+import { starterTables, type StarterTable } from '../config/starter-tables.ts';
 import type { Connections } from '../connectors/connections.ts';
 import type { SourceTable, TableName } from '../connectors/source.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
@@ -66,4 +66,14 @@ export async function checkStarterTables(
   const readable = tables.flatMap(({ table, obstacle }) => (obstacle === undefined ? [table] : []));
   const keys = (await (await connections.open('source', share.source)).foreignKeys?.(readable)) ?? [];
   return settleTables(tables, { column: share.tenantColumn, keys, parents });
+}
+
+/** The same for all of a source's tables. It closes the connections. */
+export async function checkAllTables(connections: Connections, share: StarterShare): Promise<SettledTable[]> {
+  try {
+    const catalog = await (await connections.open('source', share.source)).catalog();
+    return await checkStarterTables(connections, share, starterTables(catalog));
+  } finally {
+    await connections.close();
+  }
 }

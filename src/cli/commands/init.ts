@@ -4,15 +4,13 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { Document } from 'yaml';
 import { configJsonSchema } from '../../config/config-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
-import type { SettledTable } from '../../config/starter-settings.ts';
 import { addStarterShare, isShared, starterWarnings } from '../../config/starter-share.ts';
-import { starterTables } from '../../config/starter-tables.ts';
 import { YamlFile } from '../../config/yaml-file.ts';
 import { Connections, type ConnectionSettings } from '../../connectors/connections.ts';
 import { connectors } from '../../connectors/registry.ts';
 import { LugeError } from '../../core/errors.ts';
 import { formatCount } from '../../core/quantities.ts';
-import { checkStarterTables, type StarterShare } from '../../discovery/check-starter-tables.ts';
+import { checkAllTables } from '../../discovery/check-starter-tables.ts';
 import { requireSettings } from '../../settings/parse.ts';
 import type { CommonOptions } from '../options.ts';
 import { print, warningLine } from '../output.ts';
@@ -54,7 +52,7 @@ export async function init(
   if (!names.includes(store))
     document.setIn(['connections', store], document.createNode(defaultStore, { flow: true }));
 
-  const tables = await wholeCatalog(
+  const tables = await checkAllTables(
     new Connections({ [store]: defaultStore, ...start.connections }, directory),
     { name: start.source, source: start.source, store, tenantColumn },
   );
@@ -79,16 +77,6 @@ export async function init(
   if (tenantColumn !== undefined)
     print('Give each customer a destination with "tenant", as its example shows.');
   print('Then run "luge check", and "luge sync" or "luge up".');
-}
-
-/** It closes the connections. */
-async function wholeCatalog(connections: Connections, share: StarterShare): Promise<SettledTable[]> {
-  try {
-    const catalog = await (await connections.open('source', share.source)).catalog();
-    return await checkStarterTables(connections, share, starterTables(catalog));
-  } finally {
-    await connections.close();
-  }
 }
 
 function isUrl(source = ''): boolean {

@@ -1,6 +1,6 @@
 // The suites in test/sources and test/targets run under the manual's grants too. These are the cases that they lack.
 import { describe, expect, test } from '@jest/globals';
-import { checkStarterTables } from '../../../src/client/check-starter-tables.ts';
+import { checkAllTables } from '../../../src/discovery/check-starter-tables.ts';
 import { complaints } from '../../stores/every-route.ts';
 import { eventually } from '../../support/eventually.ts';
 import { loadingRole, readingRole } from '../../support/postgres-roles.ts';
@@ -60,7 +60,7 @@ describe('a source', () => {
     const { rows } = await sourceAt(t.url, { readers: 2 }).read();
     const readers = await t.query(`SELECT FROM pg_stat_activity WHERE usename = 'reader'`);
     expect([rows, readers.length]).toEqual([20000, 2]);
-    const found = await checkStarterTables(t.connections, { name: 'acme', source: 'source', store: 'out' });
+    const found = await checkAllTables(t.connections, { name: 'acme', source: 'source', store: 'out' });
     expect(found).toMatchObject([{ name: 't', obstacle: undefined }]);
   });
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { checkStarterTables } from '../../../src/client/check-starter-tables.ts';
+import { checkAllTables } from '../../../src/discovery/check-starter-tables.ts';
 import { sharedDataset, useBigQuery } from '../bigquery/dataset.ts';
 import { sharedTable, useSnowflake } from '../snowflake/account.ts';
 
@@ -7,11 +7,12 @@ const snowflake = useSnowflake();
 const bigQuery = useBigQuery();
 
 async function settingsOf({ connections }, name) {
-  const tables = await checkStarterTables(
-    connections,
-    { name: 'acme', source: 'source', store: 'out' },
-    'tenant_id',
-  );
+  const tables = await checkAllTables(connections, {
+    name: 'acme',
+    source: 'source',
+    store: 'out',
+    tenantColumn: 'tenant_id',
+  });
   return tables.find((table) => table.name === name).settings;
 }
 
