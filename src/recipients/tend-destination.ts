@@ -6,10 +6,14 @@ import type { Job } from '../core/job.ts';
 import type { Purged } from '../core/outcomes.ts';
 import type { DestinationTask } from '../destinations/destination-driver.ts';
 import { driverFor } from '../destinations/drivers.ts';
+import { wholeFolder } from '../destinations/followed-folder.ts';
 import { withJob } from '../engine/scratch.ts';
+import { lastComplete } from '../log/read/last-complete.ts';
 import type { DestinationUpkeep, UpkeepInput } from '../scheduler/destination-upkeep.ts';
+import { contentSettingsOf } from '../settings/content-settings.ts';
 import type { Share } from '../settings/share.ts';
 import { deliveredNames, destinationOf, receivedTables, type SharedTable } from '../settings/shared-table.ts';
+import { digest } from '../system/digest.ts';
 import { ProgressDraft } from './progress-draft.ts';
 import { progressOf, type Copy } from './progress.ts';
 import { Roster } from './roster.ts';
@@ -114,8 +118,21 @@ async function requireAsSet(task: DestinationTask, table: SharedTable, copy: Cop
     const message = `${task.destination.name} has yet to get the backfill of "${table.name}", so nothing of it was deleted.`;
     throw new LugeError('backfill-held', message, '"luge status" says what it waits for. Then repeat this.');
   }
+  await requireReadAsSet(task.connections, table);
   await requireTenantFolder(task.connections, table, task.destination);
   await follow(task, table, undefined);
+}
+
+/** A destination is backfilled from the share's files, which keep a column that is newly left out until the next sync. */
+async function requireReadAsSet(connections: Connections, table: SharedTable): Promise<void> {
+  if (table.received) return;
+  const head = await lastComplete(await wholeFolder(connections, table));
+  if (!head?.version || head.shape.settings === digest(contentSettingsOf(table))) return;
+  throw new LugeError(
+    'backfill-held',
+    `"${table.name}" has yet to be read under its present settings, so nothing of it was deleted.`,
+    `Run "luge sync ${table.share}". Then repeat this.`,
+  );
 }
 
 /** None for a destination that is no recipient. */

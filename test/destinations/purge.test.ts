@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LugeError } from '../../src/core/errors.ts';
 import { withJob } from '../../src/engine/scratch.ts';
@@ -89,6 +89,67 @@ test.each(kinds)("staging's share does not purge the %s that production's filled
   });
   expect(theirs.footprint()).toEqual(before);
 });
+
+test.each(kinds)('nor does it purge that %s before its own first delivery', async (_, settings) => {
+  const { theirs, acme } = await withPast(settings);
+  const before = theirs.footprint();
+  const inbox = { type: 'local', path: join(acme.directory, 'inbox') };
+  const staging = (await sharing(orders, keyed, { globex: settings }, { connections: { inbox } })).acme;
+  const purgeWithNoLog = ({ root, share, connections }) => {
+    rmSync(root, { recursive: true });
+    return withJob({}, (job) =>
+      tendDestination(connections, { share, destination: 'globex', work: 'purge' }, job),
+    );
+  };
+  expect(await purgeWithNoLog(staging)).toMatchObject({
+    purged: [],
+    failures: [{ failure: { code: 'other-source' } }],
+  });
+  expect(theirs.footprint()).toEqual(before);
+
+  expect((await purgeWithNoLog(acme)).failures).toEqual([]);
+  expect(filesUnder(theirs.root)).toEqual([]);
+});
+
+test.each([
+  ['_delta_log/00000000000000000002.json', () => '{"commitInfo":{"operation":"OPTIMIZE"}}'],
+  [
+    'metadata/v3.metadata.json',
+    (lake) => readFileSync(join(lake, 'metadata/v2.metadata.json'), 'utf8').replace('"main"', '"theirs"'),
+  ],
+])('a lake table that has left the share, and has %s of another writer, is named', async (name, content) => {
+  const { theirs, acme, to } = await withPast({ format: { type: 'lake' } });
+  writeFileSync(join(theirs.root, 't', name), content(join(theirs.root, 't')));
+  acme.configure({ tables: { u: { from: 't' } } });
+  const before = theirs.footprint();
+  expect((await theirs.purge()).flatMap(({ unreached }) => unreached)).toEqual([
+    expect.stringMatching(/globex\/t has been changed by another writer, so it stays/),
+  ]);
+  expect(theirs.footprint()).toEqual(before);
+
+  acme.configure({ destinations: { initech: acme.share.destinations.globex } });
+  expect((await to('initech').purge()).flatMap(({ unreached }) => unreached)).toEqual([]);
+});
+
+test.each(kinds)(
+  "a %s's past is not dropped until a table's new exclude has been synced",
+  async (_, settings) => {
+    const shared = await withPast(settings);
+    const { theirs, acme } = shared;
+    acme.configure({ tables: { t: { method: 'diff', key: 'id', exclude: ['email'] } } });
+    const input = { share: acme.share, destination: 'globex', work: 'drop-past' } as const;
+    const takeBack = () => withJob({}, (job) => tendDestination(acme.connections, input, job));
+    expect(await takeBack()).toMatchObject({
+      purged: [],
+      failures: [{ table: 't', failure: { code: 'backfill-held' } }],
+    });
+
+    await acme.sync();
+    await theirs.follow({ backfill: 'again' });
+    expect((await takeBack()).failures).toEqual([]);
+    expect(await everythingIn(theirs.root)).not.toContain('b@initech');
+  },
+);
 
 test('the versions of a tool whose folder was adopted stay, under keepVersions and in a purge', async () => {
   const shared = await sharing(orders, keyed, { globex: { adopt: true, keepVersions: 1 } });

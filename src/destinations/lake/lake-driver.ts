@@ -125,7 +125,7 @@ async function checkTable(lake: LakeTable): Promise<Finding[]> {
 async function acceptOrigin(lake: LakeTable, job: Job, dryRun: boolean): Promise<boolean> {
   const { last } = await readLakeHead(lake.root);
   const head = await lastComplete(lake.source);
-  if (!last || !head || !(await lake.isFromElsewhere(last.position, head))) return false;
+  if (!last || !(await lake.isFromElsewhere(last.position, head))) return false;
   lake.requireOurs(last.position);
   const { after } = dryRun ? {} : await openLake(lake, job, false);
   if (!after) return dryRun;

@@ -133,9 +133,12 @@ export class LakeTable {
   }
 
   /** A new address is the same source if the share's log still has the delivery that the table reached. */
-  async isFromElsewhere({ source, accepted, followed }: LakePosition, head: Manifest): Promise<boolean> {
+  async isFromElsewhere(
+    { source, accepted, followed }: LakePosition,
+    head: Manifest | undefined,
+  ): Promise<boolean> {
     if ((accepted ?? source) === this.origin(head)) return false;
-    return accepted !== undefined || !(await findDelivery(this.source, head, followed));
+    return accepted !== undefined || !head || !(await findDelivery(this.source, head, followed));
   }
 
   /** Refuses to add rows of another source, or masked with another secret, to those that the table has. */

@@ -3,6 +3,7 @@ import { isLugeError } from '../../core/errors.ts';
 import type { Job } from '../../core/job.ts';
 import type { Purged } from '../../core/outcomes.ts';
 import { Engine } from '../../engine/engine.ts';
+import { unlessDamaged } from '../../log/damage.ts';
 import { deltaLogFolder } from '../../log/layout.ts';
 import { isLakeTable, maxConflicts, tooManyConflicts } from '../../log/ownership.ts';
 import { StorePath } from '../../log/store-path.ts';
@@ -12,13 +13,13 @@ import { someoneElses, type DestinationTask } from '../destination-driver.ts';
 import { isRecipientOf } from '../followed-folder.ts';
 import { commitVersion } from './commit.ts';
 import { checkpointPointer } from './delta/checkpoints.ts';
-import { logFile, versionOfLogFile } from './delta/commits.ts';
+import { findCommit, logFile, versionOfLogFile } from './delta/commits.ts';
 import { openLake } from './follow-lake.ts';
-import { hintFile, requireNoOtherWriter, versionOfMetadata } from './iceberg/metadata.ts';
+import { hintFile, readHint, requireNoOtherWriter, versionOfMetadata } from './iceberg/metadata.ts';
 import { metadataFolder } from './iceberg/table-metadata.ts';
 import { readLakeHead, type LakeHead } from './lake-head.ts';
 import type { LakeTable } from './lake-table.ts';
-import { contentOf, dataFolder, versionThatAdded } from './lake-version.ts';
+import { contentOf, dataFolder, versionThatAdded, type LakePosition } from './lake-version.ts';
 import { lakeDamage } from './refusals.ts';
 import { restate } from './write-version.ts';
 
@@ -61,9 +62,10 @@ export async function purgeLake(
       if (!isPresent && !(await isLakeTable(root))) return [];
       const head = await headUnlessForeign(root);
       const position = head?.last?.position;
-      const isOurs =
-        position?.share === share.name && isRecipientOf(share, destination.name, name, position.recipient);
-      if (head && (isOurs || (!position && isPresent))) return deleteTable(root, head);
+      const isOurs = (written?: LakePosition): boolean =>
+        written?.share === share.name && isRecipientOf(share, destination.name, name, written.recipient);
+      if (head && (isOurs(position) || (!position && isPresent))) return deleteTable(root, head);
+      if (!head && isOurs(await lastOwnPosition(root))) return changedByAnother(root);
       return isPresent ? someoneElses(root.url) : [];
     },
   );
@@ -80,6 +82,20 @@ async function headUnlessForeign(root: StorePath): Promise<LakeHead | undefined>
     if (isLugeError(error, 'not-ours')) return undefined;
     throw error;
   }
+}
+
+/** Another writer of Iceberg leaves the Delta log as Luge wrote it, and one of Delta leaves Iceberg's hint. */
+async function lastOwnPosition(root: StorePath): Promise<LakePosition | undefined> {
+  const unlessForeign = (error: unknown): undefined =>
+    isLugeError(error, 'not-ours') ? undefined : unlessDamaged(error);
+  const commit =
+    (await readLakeHead(root).catch(unlessForeign))?.last ??
+    (await findCommit(root, (await readHint(root)) ?? 0).catch(unlessForeign));
+  return commit?.position;
+}
+
+function changedByAnother({ url }: StorePath): Purged {
+  return { place: url, removed: {}, unreached: [`${url} has been changed by another writer, so it stays.`] };
 }
 
 /** The last commit tells whose the table is, so it goes last. */
