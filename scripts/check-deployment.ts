@@ -4,7 +4,12 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { program } from '../test/support/programs.ts';
 
-const secrets = { STACK_PASSWORD: 'unused', LUGE_MASK_SECRET: 'unused', LUGE_CONSOLE_TOKEN: 'unused' };
+const secrets = {
+  STACK_PASSWORD: 'unused',
+  LUGE_MASK_SECRET: 'unused',
+  LUGE_CREDENTIALS_KEY: 'unused',
+  LUGE_CONSOLE_TOKEN: 'unused',
+};
 const compose = await program('docker-compose', 'docker-compose');
 const options = { env: { ...process.env, ...secrets }, encoding: 'utf8' } as const;
 const { services } = JSON.parse(execFileSync(compose, ['config', '--format', 'json'], options));
