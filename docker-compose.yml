@@ -79,6 +79,7 @@ services:
     environment:
       <<: *luge-environment
       LUGE_CONSOLE_TOKEN: ${LUGE_CONSOLE_TOKEN:?Put it in .env, as docs/operations.md shows}
+      LUGE_CONSOLE_READ_TOKEN: ${LUGE_CONSOLE_READ_TOKEN:-}
     ports: [127.0.0.1:5843:5843]
 
   shop:

@@ -1,15 +1,18 @@
 import { fromFailure, LugeError, type Failure } from '../src/core/errors.ts';
-
-export const tokenKey = 'luge.token';
+import { storedToken } from './token.ts';
 
 export function sharePath(share: string, table?: string): string {
   const path = `/shares/${encodeURIComponent(share)}`;
   return table === undefined ? path : `${path}/tables/${encodeURIComponent(table)}`;
 }
 
+export function destinationPath(share: string, destination: string): string {
+  return `${sharePath(share)}/destinations/${encodeURIComponent(destination)}`;
+}
+
 /** Failures are LugeErrors. */
 export async function call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
-  const token = sessionStorage.getItem(tokenKey);
+  const token = storedToken();
   const headers = {
     ...(token && { authorization: `Bearer ${token}` }),
     ...(body && { 'content-type': 'application/json' }),

@@ -4,6 +4,7 @@ import { Notice } from './parts/notice.tsx';
 import { Toasts } from './parts/toasts.tsx';
 import { Tooltip } from './parts/tooltip.tsx';
 import { WorkflowsUrl } from './parts/troubles.tsx';
+import { MayAct } from './role.ts';
 import { useRoute } from './routes.ts';
 import { SharePage } from './shares/share-page.tsx';
 import { SharesPage } from './shares/shares-page.tsx';
@@ -27,13 +28,15 @@ export function App(): ReactNode {
             Nothing is synced until one starts. Run <code>luge up</code> or <code>luge worker</code>.
           </Notice>
         )}
-        {share === undefined ? (
-          <SharesPage list={list} />
-        ) : table === undefined ? (
-          <SharePage key={share} share={share} isCatalog={isCatalog} />
-        ) : (
-          <TablePage key={`${share}/${table}`} share={share} table={table} />
-        )}
+        <MayAct value={system.answer?.isReadOnly === false}>
+          {share === undefined ? (
+            <SharesPage list={list} />
+          ) : table === undefined ? (
+            <SharePage key={share} share={share} isCatalog={isCatalog} />
+          ) : (
+            <TablePage key={`${share}/${table}`} share={share} table={table} />
+          )}
+        </MayAct>
         <Tooltip />
         <Toasts />
       </main>

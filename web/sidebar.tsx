@@ -3,6 +3,7 @@ import type { ShareList, System } from '../src/server/schemas/status.ts';
 import { Icon } from './parts/icon.tsx';
 import { Dot } from './parts/state.tsx';
 import { linkTo } from './routes.ts';
+import { signInWith, storedToken } from './token.ts';
 import type { RequestState } from './use-answer.ts';
 import { usePreference } from './use-preference.ts';
 
@@ -49,6 +50,12 @@ export function Sidebar({ shares, current, system: { answer, failure } }: Props)
         <Icon name={isDark ? 'sun' : 'moon'} />
         {isDark ? 'Light theme' : 'Dark theme'}
       </button>
+      {storedToken() && (
+        <button onClick={() => signInWith(undefined)}>
+          <Icon name="signOut" />
+          Sign out {answer?.isReadOnly && <span className="tag">Read-only</span>}
+        </button>
+      )}
       {(answer ?? failure) && (
         <p>
           <Dot state={failure ? 'failing' : answer?.hasWorker ? 'healthy' : 'warning'} />

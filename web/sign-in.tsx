@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
-import { tokenKey } from './api.ts';
 import { Notice } from './parts/notice.tsx';
+import { signInWith, storedToken } from './token.ts';
 
 export function SignIn(): ReactNode {
   const [token, setToken] = useState('');
@@ -10,18 +10,16 @@ export function SignIn(): ReactNode {
         className="card"
         onSubmit={(event) => {
           event.preventDefault();
-          sessionStorage.setItem(tokenKey, token.trim());
-          location.reload();
+          signInWith(token.trim());
         }}
       >
         <img src="/icon.svg" alt="" />
         <h1>Sign in to Luge</h1>
         <p className="muted">
-          Enter the token that this console was given in <code>LUGE_CONSOLE_TOKEN</code>.
+          Enter the token that this console was given in <code>LUGE_CONSOLE_TOKEN</code>, or its read-only
+          one. This browser keeps it until you sign out.
         </p>
-        {sessionStorage.getItem(tokenKey) && (
-          <Notice level="error" title="That is not the console's token." />
-        )}
+        {storedToken() && <Notice level="error" title="That is not the console's token." />}
         <input
           type="password"
           aria-label="Token"

@@ -1,6 +1,7 @@
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
 import type { LiveConfig, Loan } from '../config/live-config.ts';
 import { toFailure, type ErrorCode, type Failure } from '../core/errors.ts';
+import type { Request } from './access.ts';
 import type { Backend, PathParams } from './route.ts';
 import { destinationRoutes } from './routes/destinations.ts';
 import { settingsRoutes } from './routes/settings.ts';
@@ -22,15 +23,23 @@ const statuses: Partial<Record<ErrorCode, number>> = {
   unavailable: 503,
 };
 
-export function addApi(api: FastifyInstance, live: LiveConfig, backendFor: (loan: Loan) => Backend): void {
+export function addApi(
+  api: FastifyInstance,
+  live: LiveConfig,
+  backendFor: (loan: Loan, request: Request) => Backend,
+): void {
   for (const route of routes) {
     api.route<{ Params: PathParams }>({
       method: route.method,
       url: route.path,
-      handler: ({ params, query, body }, reply) =>
+      handler: ({ method, headers, params, query, body }, reply) =>
         live.use(async (loan) => {
           try {
-            return await route.handle(backendFor(loan), params, route.method === 'GET' ? query : body);
+            return await route.handle(
+              backendFor(loan, { method, headers }),
+              params,
+              route.method === 'GET' ? query : body,
+            );
           } catch (error) {
             return refusal(reply, error, loan.connections);
           }

@@ -5,6 +5,7 @@ import type { ShareClient } from '../client/share-client.ts';
 import type { Connections } from '../connectors/connections.ts';
 import { fromFailure, toFailure } from '../core/errors.ts';
 import { requireSettings } from '../settings/parse.ts';
+import type { Role } from './access.ts';
 import type { Catalogs } from './catalogs.ts';
 
 /** What the routes work with. */
@@ -12,6 +13,7 @@ export interface Backend {
   readonly client: LugeClient;
   readonly connections: Connections;
   readonly catalogs: Catalogs;
+  readonly role: Role;
   /** The shares of the config file, which may be running before Temporal lists them. */
   readonly expected: readonly string[];
 }

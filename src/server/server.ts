@@ -1,10 +1,17 @@
 import { fastify, type FastifyInstance, type onRequestHookHandler } from 'fastify';
-import type { IncomingHttpHeaders } from 'node:http';
 import { LugeClient } from '../client/luge-client.ts';
 import type { Session } from '../client/session.ts';
 import type { Connections } from '../connectors/connections.ts';
 import { limits } from '../core/limits.ts';
-import { refuseApiCall, refuseStrangers, requireSafeAccess, type Access, type Refusal } from './access.ts';
+import {
+  refuseApiCall,
+  refuseStrangers,
+  requireSafeAccess,
+  roleOf,
+  type Access,
+  type Refusal,
+  type Request,
+} from './access.ts';
 import { addApi, routes } from './api.ts';
 import { Catalogs } from './catalogs.ts';
 import { listen, type RunningServer } from './listen.ts';
@@ -32,9 +39,10 @@ const safetyHeaders = {
 
 /** Serves the console's pages, and under /api its API. */
 export async function startConsole(session: Session, options: ConsoleOptions): Promise<RunningServer> {
-  const { host = '127.0.0.1', port, token, publicUrl } = options;
-  requireSafeAccess({ host, token, publicUrl });
-  const server = await createServer(session, { host, token, publicUrl });
+  const { host = '127.0.0.1', port, token, readToken, publicUrl } = options;
+  const access = { host, token, readToken, publicUrl };
+  requireSafeAccess(access);
+  const server = await createServer(session, access);
   const ports = port === undefined ? [usualPort, 0] : [port];
   const url = await listen(server, host, ports, 'The console', 'Give another --port or --host.');
   return { url: publicUrl ?? url, close: () => server.close() };
@@ -47,9 +55,9 @@ async function createServer({ temporal, live }: Session, access: Access): Promis
     routerOptions: { maxParamLength: limits.nameLength * '%00%00%00'.length },
   });
   const guard =
-    (refuse: (access: Access, headers: IncomingHttpHeaders) => Refusal | undefined): onRequestHookHandler =>
-    ({ headers }, reply, proceed) => {
-      const refusal = refuse(access, headers);
+    (refuse: (access: Access, request: Request) => Refusal | undefined): onRequestHookHandler =>
+    (request, reply, proceed) => {
+      const refusal = refuse(access, request);
       reply.headers(safetyHeaders);
       if (refusal) reply.code(refusal.status).send({ error: refusal.error });
       else proceed();
@@ -68,12 +76,13 @@ async function createServer({ temporal, live }: Session, access: Access): Promis
     (api, _, done) => {
       const catalogs = new WeakMap<Connections, Catalogs>();
       api.addHook('onRequest', guard(refuseApiCall));
-      addApi(api, live, ({ config, connections }) => {
+      addApi(api, live, ({ config, connections }, { headers }) => {
         if (!catalogs.has(connections)) catalogs.set(connections, new Catalogs(connections));
         return {
           client: new LugeClient(temporal, connections, answerTimeoutMs),
           connections,
           catalogs: catalogs.get(connections)!,
+          role: roleOf(access, headers) ?? 'watcher',
           expected: config.shares.map(({ name }) => name),
         };
       });

@@ -1,21 +1,27 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from '@jest/globals';
 import axe from 'axe-core';
-import type { Browser, Page } from 'playwright-core';
+import { join } from 'node:path';
+import type { Browser, Locator, Page } from 'playwright-core';
 import { launchChromium } from '../support/chromium.ts';
+
+/** A folder that gets a picture of each screen that is checked. */
+const pictures = process.env.LUGE_SCREENSHOTS;
 
 /** A new page for each test. The test fails if it throws, opens an alert, or asks another host for anything. */
 export function consolePage(served: { url: string }) {
   let browser: Browser;
   let mishaps: string[];
+  let looks = 0;
 
   beforeAll(async () => void (browser = await launchChromium()));
   afterAll(() => browser?.close());
   beforeEach(async () => {
     mishaps = [];
-    const page = (self.page = await browser.newPage({
-      viewport: { width: 1360, height: 800 },
+    const context = await browser.newContext({
+      viewport: { width: 1280, height: 800 },
       reducedMotion: 'reduce',
-    }));
+    });
+    const page = (self.page = await context.newPage());
     page.setDefaultTimeout(20_000);
     page.on('pageerror', (error) => mishaps.push(String(error)));
     page.on('console', (message) => /Content Security/i.test(message.text()) && mishaps.push(message.text()));
@@ -29,7 +35,7 @@ export function consolePage(served: { url: string }) {
     });
   });
   afterEach(async () => {
-    await self.page.close();
+    await self.page.context().close();
     expect(mishaps).toEqual([]);
   });
 
@@ -74,20 +80,53 @@ export function consolePage(served: { url: string }) {
       await self.page.getByRole('dialog').waitFor({ state: 'detached' });
     },
 
-    /** Expects no serious or critical finding from axe, in either theme. */
+    /** Reaches a control by Tab alone, from wherever the focus is, and presses Enter or Space on it. */
+    async pressByKeyboard(name: string, role = 'button') {
+      await self.tabTo(self.find(role, name));
+      await self.page.keyboard.press(role === 'button' || role === 'link' ? 'Enter' : 'Space');
+    },
+
+    async tabTo(control: Locator) {
+      await control.and(self.page.locator(':not(:disabled)')).waitFor();
+      for (let presses = 0; !(await control.evaluate((element) => element.matches(':focus'))); presses++) {
+        expect(presses).toBeLessThan(100);
+        await self.page.keyboard.press('Tab');
+      }
+    },
+
+    /** Expects no finding from axe, and nothing off the screen's side, in both themes and at both widths. */
     async expectAccessible() {
       await self.page.evaluate(axe.source);
-      for (const theme of ['dark', 'light']) {
+      const [viewport, name] = [self.page.viewportSize(), expect.getState().currentTestName];
+      const scheme = await self.page.evaluate<string>('document.documentElement.style.colorScheme');
+      looks++;
+      for (const [width, theme] of [
+        [1280, 'light'],
+        [1280, 'dark'],
+        [390, 'light'],
+        ...(pictures ? [[390, 'dark']] : []),
+      ] as [number, string][]) {
+        await self.page.setViewportSize({ ...viewport, width });
         await self.page.evaluate(`document.documentElement.style.colorScheme = '${theme}'`);
         const { violations, passes } = await self.page.evaluate<axe.AxeResults>('axe.run()');
-        const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
-        expect(
-          serious.flatMap(({ nodes }) =>
-            nodes.map((node) => `${theme}: ${node.html} ${node.failureSummary}`),
-          ),
-        ).toEqual([]);
+        const found = violations.flatMap(({ id, nodes }) =>
+          nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
+        );
+        const overflowing = await self.page.evaluate(
+          `[...document.querySelectorAll('html, main, dialog, [role=listbox], [role=tooltip]')].filter((part) => {
+             const { left, right } = part.getBoundingClientRect();
+             return left < 0 || right > innerWidth || (part.matches('html, main') && part.scrollWidth > part.clientWidth);
+           }).map((part) => part.tagName)`,
+        );
+        if (pictures)
+          await self.page.screenshot({
+            path: join(pictures, `${name.replace(/\W+/g, '-').slice(-50)}-${looks}-${width}-${theme}.png`),
+          });
+        expect({ width, theme, found, overflowing }).toEqual({ width, theme, found: [], overflowing: [] });
         expect(passes.map(({ id }) => id)).toContain('color-contrast');
       }
+      await self.page.setViewportSize(viewport);
+      await self.page.evaluate(`document.documentElement.style.colorScheme = '${scheme}'`);
     },
   };
   return self;

@@ -25,6 +25,7 @@ export async function withConsole(
   const running = await startConsole(session, {
     ...options,
     token: process.env.LUGE_CONSOLE_TOKEN || undefined,
+    readToken: process.env.LUGE_CONSOLE_READ_TOKEN || undefined,
   });
   const addresses = [
     ['Console', running.url],

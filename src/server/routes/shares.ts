@@ -7,6 +7,7 @@ import type { ShareStatus } from '../../scheduler/status.ts';
 import type { Action } from '../../workflows/messages.ts';
 import { route, runningShare } from '../route.ts';
 import { shareList, shareView, system, type ShareList } from '../schemas/status.ts';
+import { shownTo } from '../shown-status.ts';
 import { summarize } from '../summary.ts';
 
 const actions: Readonly<Record<Action, string>> = {
@@ -25,7 +26,8 @@ export const shareRoutes = [
     path: '/system',
     summary: "Whether a worker is running, and where Temporal's UI is",
     answer: system,
-    handle: async ({ client: { temporal } }) => ({
+    handle: async ({ client: { temporal }, role }) => ({
+      isReadOnly: role === 'watcher',
       hasWorker: await temporal.hasWorker(),
       workflowsUrl:
         temporal.uiUrl &&
@@ -63,7 +65,7 @@ export const shareRoutes = [
     answer: shareView,
     async handle(backend, { share }, wanted) {
       const status = await (await runningShare(backend, share)).status({}, wanted);
-      return { summary: summarize(status), status };
+      return { summary: summarize(status), status: shownTo(backend.role, status) };
     },
   }),
   ...(Object.keys(actions) as Action[]).map((action) =>

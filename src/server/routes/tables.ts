@@ -9,6 +9,7 @@ import { sharedTable } from '../../settings/shared-table.ts';
 import { route, runningShare } from '../route.ts';
 import { history } from '../schemas/history.ts';
 import { tableView, type TableView } from '../schemas/status.ts';
+import { shownTo } from '../shown-status.ts';
 import { troublesOf } from '../summary.ts';
 import { tableHistory } from '../table-history.ts';
 
@@ -26,7 +27,7 @@ export const tableRoutes = [
         settingsWith(client, table),
         client.status({ table }, wanted),
       ]);
-      const [status] = narrowed.tables;
+      const [status] = shownTo(backend.role, narrowed).tables;
       if (!status) throw notShared(name, table);
       const lanes = status.state === 'running' ? await client.progress({ table }, narrowed) : [];
       return {

@@ -189,6 +189,7 @@ const summary = shareStatus
 
 export const system = z.object({
   hasWorker: z.boolean(),
+  isReadOnly: z.boolean().describe('The call came with the read-only token'),
   workflowsUrl: z.string().optional().describe("The list of workflows in Temporal's own UI"),
 });
 
