@@ -1,5 +1,6 @@
-import { useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
+import { useLayoutEffect, type KeyboardEvent, type ReactNode } from 'react';
 import { Icon } from './icon.tsx';
+import { useFloatingBox } from './use-floating-box.ts';
 
 export interface Option<Value extends string> {
   readonly value: Value;
@@ -12,7 +13,7 @@ export interface Option<Value extends string> {
 interface Props<Value extends string> {
   readonly id: string;
   readonly label: string;
-  readonly anchor: DOMRect;
+  readonly anchor: HTMLElement;
   readonly options: readonly Option<Value>[];
   readonly chosen: readonly Value[];
   readonly isMultiple?: boolean;
@@ -22,12 +23,9 @@ interface Props<Value extends string> {
   readonly onLeave: () => void;
 }
 
-const size = { width: 300, row: 30, rows: 9, margins: 20 };
-
 export function OptionList<Value extends string>(props: Props<Value>): ReactNode {
   const { id, label, anchor, options, chosen, isMultiple, onPick, onClose, onLeave } = props;
-  const list = useRef<HTMLDivElement>(null);
-  const height = Math.min(options.length, size.rows) * size.row + size.margins;
+  const { attach, element: list, style } = useFloatingBox(anchor, ['bottom-start', 'top-start']);
   const focus = (index: number): void => (list.current?.children[index] as HTMLElement | undefined)?.focus();
 
   useLayoutEffect(() => {
@@ -59,22 +57,15 @@ export function OptionList<Value extends string>(props: Props<Value>): ReactNode
 
   return (
     <div
-      ref={list}
+      ref={attach}
       id={id}
       className="options"
       role="listbox"
       aria-label={label}
       aria-multiselectable={isMultiple}
       tabIndex={-1}
-      style={{
-        minWidth: anchor.width,
-        ...(anchor.left + size.width < innerWidth
-          ? { left: anchor.left }
-          : { right: innerWidth - anchor.right }),
-        ...(anchor.bottom + height < innerHeight
-          ? { top: anchor.bottom + 4 }
-          : { bottom: innerHeight - anchor.top + 4 }),
-      }}
+      popover="manual"
+      style={style}
       onBlur={({ currentTarget, relatedTarget }) => currentTarget.contains(relatedTarget) || onLeave()}
     >
       {options.map(({ value, title, note, tag, tip }, index) => (

@@ -18,10 +18,10 @@ interface Props<Value extends string> {
 
 export function Picker<Value extends string>(props: Props<Value>): ReactNode {
   const { label, options, chosen, onPick, isMultiple, isWrong, isDisabled, tip, children } = props;
-  const [anchor, setAnchor] = useState<DOMRect>();
+  const [anchor, setAnchor] = useState<HTMLElement>();
   const button = useRef<HTMLButtonElement>(null);
   const id = useId();
-  const open = (): void => setAnchor(button.current?.getBoundingClientRect());
+  const open = (): void => setAnchor(button.current ?? undefined);
   function close(): void {
     setAnchor(undefined);
     button.current?.focus({ preventScroll: true });

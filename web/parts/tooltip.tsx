@@ -1,22 +1,5 @@
-import { useEffect, useState, type CSSProperties, type ReactNode } from 'react';
-
-const room = { width: 316, height: 140, gap: 8 };
-
-/** Beside an option, so that its list stays readable, and under anything else. */
-function placeBy(owner: HTMLElement): CSSProperties {
-  const { left, right, top, bottom } = owner.getBoundingClientRect();
-  const isLow = bottom + room.height > innerHeight;
-  if (owner.role === 'option') {
-    return {
-      ...(right + room.width < innerWidth ? { left: right + 12 } : { right: innerWidth - left + 12 }),
-      ...(isLow ? { bottom: innerHeight - bottom } : { top }),
-    };
-  }
-  return {
-    ...(left + room.width < innerWidth ? { left } : { right: innerWidth - right }),
-    ...(isLow ? { bottom: innerHeight - top + room.gap } : { top: bottom + room.gap }),
-  };
-}
+import { useEffect, useState, type ReactNode } from 'react';
+import { useFloatingBox } from './use-floating-box.ts';
 
 /** The page's one tooltip. It shows the `data-tip` of whatever is pointed at, or reached by keyboard. */
 export function Tooltip(): ReactNode {
@@ -45,11 +28,17 @@ export function Tooltip(): ReactNode {
   }, [owner]);
 
   const text = owner?.isConnected && owner.dataset.tip;
+  return text && <Tip key={text} owner={owner} text={text} />;
+}
+
+/** Beside an option's list, so that the list stays readable, and under anything else. */
+function Tip({ owner, text }: { owner: HTMLElement; text: string }): ReactNode {
+  const list = owner.closest('[role="listbox"]');
+  const sides = list ? (['right-start', 'left-start'] as const) : [];
+  const { attach, style } = useFloatingBox(list ?? owner, [...sides, 'bottom-start', 'top-start']);
   return (
-    text && (
-      <div key={text} id="tooltip" role="tooltip" style={placeBy(owner)}>
-        {text}
-      </div>
-    )
+    <div ref={attach} id="tooltip" role="tooltip" popover="manual" style={style}>
+      {text}
+    </div>
   );
 }
