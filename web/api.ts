@@ -10,6 +10,13 @@ export function destinationPath(share: string, destination: string): string {
   return `${sharePath(share)}/destinations/${encodeURIComponent(destination)}`;
 }
 
+export function withQuery(path: string, query: Record<string, string | number | undefined>): string {
+  const given = Object.entries(query).flatMap(([name, value]) =>
+    value === undefined ? [] : [[name, `${value}`]],
+  );
+  return `${path}?${new URLSearchParams(given)}`;
+}
+
 /** Failures are LugeErrors. */
 export async function call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
   const token = storedToken();

@@ -13,11 +13,12 @@ export interface RequestState<Answer> {
 interface Options {
   /** Asks again every few seconds, and after each action. */
   readonly isLive?: boolean;
+  /** How long a live answer stands, in milliseconds. */
+  readonly interval?: number;
   /** Asks again whenever this changes. */
   readonly stamp?: unknown;
 }
 
-const interval = 2000;
 const actions = new EventTarget();
 
 export function refreshLiveAnswers(): void {
@@ -26,7 +27,7 @@ export function refreshLiveAnswers(): void {
 
 export function useAnswer<Answer>(
   path: string,
-  { isLive = false, stamp }: Options = {},
+  { isLive = false, interval = 2000, stamp }: Options = {},
 ): RequestState<Answer> {
   const [state, setState] = useState<Omit<RequestState<Answer>, 'retry'>>({ isLoading: true });
   const [round, setRound] = useState(0);
@@ -55,7 +56,7 @@ export function useAnswer<Answer>(
       });
     if (isLive) actions.addEventListener('done', askAgain, { signal });
     return () => ended.abort();
-  }, [path, isLive, stamp, round]);
+  }, [path, isLive, interval, stamp, round]);
 
   return {
     ...state,

@@ -21,6 +21,7 @@ import { requireSettings } from '../settings/parse.ts';
 import type { Share } from '../settings/share.ts';
 import { folderName } from '../settings/values.ts';
 import type { Temporal } from '../worker/temporal.ts';
+import { ActionRecord } from './action-record.ts';
 import { clientError } from './client-error.ts';
 import type { ShareClient } from './share-client.ts';
 import { UpkeepClient } from './upkeep-client.ts';
@@ -115,10 +116,12 @@ export class DestinationsClient {
     return externalIdOf(connections, share, requireSettings(folderName, name));
   }
 
-  /** Encrypts every stored credential, and the share's edits, with the first of the keys. */
+  /** Encrypts every stored credential, the share's edits and its record of actions with the first of the keys. */
   async rekey(): Promise<Rekeyed> {
     const failure = await this.share.keepOverrides();
-    const rekeyed = await rekey(await this.openList());
+    const list = await this.openList();
+    const rekeyed = await rekey(list);
+    await (await ActionRecord.open(list.home.connections, list.home.share)).rekey();
     if (failure) throw fromFailure(failure);
     return rekeyed;
   }

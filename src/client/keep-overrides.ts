@@ -31,3 +31,7 @@ export async function keepOverridesNow(
     return { ...failure, message: connections?.redact(failure.message) ?? failure.message };
   }
 }
+
+export function describeNotKept(share: string, { message, hint }: Failure): string {
+  return `${share}: its pauses and edits are not in its store yet, and would be lost with Temporal's database. ${message} ${hint}`;
+}

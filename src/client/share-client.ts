@@ -9,6 +9,7 @@ import { mapConcurrently } from '../core/concurrency.ts';
 import { LugeError, type Failure } from '../core/errors.ts';
 import { truncateToFit } from '../core/payload.ts';
 import type { RunningSettings } from '../scheduler/configure.ts';
+import type { Overrides } from '../scheduler/overrides.ts';
 import { covers, type LaneName, type Scope } from '../scheduler/scope.ts';
 import { shareAttribute } from '../scheduler/search-attributes.ts';
 import type { StatusRequest } from '../scheduler/share-status.ts';
@@ -121,6 +122,11 @@ export class ShareClient {
   /** Writes the pauses and edits to the store, as `configure`, `pause` and `resume` do. Gives why it could not. */
   keepOverrides(): Promise<Failure | undefined> {
     return keepOverridesNow(this.connections, () => this.query('overrides'));
+  }
+
+  /** Those that were asked for, and not those that its settings make. */
+  async pauses(): Promise<readonly Scope[]> {
+    return (await this.query<Overrides>('overrides')).pauses;
   }
 
   /** Gives it the search attributes, if it started without them and the server has them by now. */

@@ -9,7 +9,7 @@ import { StorePath } from '../log/store-path.ts';
 import { openTableFolder, type TableFolder } from '../log/table-folder.ts';
 import { tenantFolder, tenantFolderId } from '../log/tenant-folder.ts';
 import type { Share } from '../settings/share.ts';
-import type { Destination, SharedTable } from '../settings/shared-table.ts';
+import { rootOf, type Destination, type SharedTable } from '../settings/shared-table.ts';
 import { LocalStore } from '../stores/local/local-store.ts';
 import { digest } from '../system/digest.ts';
 
@@ -63,10 +63,27 @@ export function ownFolder({ url }: StorePath, destination: Destination): LugeErr
 export async function notesFolder(
   connections: Connections,
   { received, store, root }: Pick<SharedTable, 'received' | 'store' | 'root'>,
-  area: 'destinations' | 'columns' | 'sharing' | 'overrides' = 'destinations',
+  area: 'destinations' | 'columns' | 'sharing' | 'overrides' | 'actions' = 'destinations',
 ): Promise<StorePath> {
   if (received) return new StorePath(new LocalStore(join(connections.directory, '.luge')), area);
   return new StorePath(await connections.open('store', store), root).at(logFolder, `.${area}`);
+}
+
+/** Enough of a share's settings to find its notes. */
+export type NotesHome = Pick<Share, 'name' | 'source' | 'store' | 'prefix'>;
+
+/** The folder of the notes that are about a share as a whole. */
+export async function shareNotesFolder(
+  connections: Connections,
+  share: NotesHome,
+  area: 'overrides' | 'actions',
+): Promise<StorePath> {
+  const home = {
+    received: share.store === undefined,
+    store: share.store ?? share.source,
+    root: rootOf(share),
+  };
+  return (await notesFolder(connections, home, area)).at(share.name);
 }
 
 /** Tells what one destination got of one table from anything else, without showing either name. */

@@ -38,6 +38,11 @@ export class RevisedDocument<T extends object> {
     return turn;
   }
 
+  /** Writes the value again until no superseded revision holds an earlier one. */
+  async forgetEarlier(): Promise<void> {
+    for (let written = 1; written < revisionsKept; written++) await this.update((value) => ({ ...value }));
+  }
+
   private async latest(): Promise<{ number: number; value: T }> {
     for (;;) {
       const number = (await this.numbers()).at(-1);

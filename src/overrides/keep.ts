@@ -1,19 +1,13 @@
 import type { Connections } from '../connectors/connections.ts';
 import { isLugeError, LugeError } from '../core/errors.ts';
+import type { NotesHome } from '../destinations/followed-folder.ts';
 import { unlessDamaged } from '../log/damage.ts';
 import { digestsOf } from '../log/settings-record.ts';
 import { KeyRing, type Sealed } from '../recipients/added/key-ring.ts';
 import { withStoredDestinations } from '../recipients/stored-destinations.ts';
 import type { Overrides, RunningOverrides } from '../scheduler/overrides.ts';
 import { sameSettings } from '../settings/changes.ts';
-import {
-  hiddenName,
-  overridesFolder,
-  recordIn,
-  sealedFor,
-  type OverridesHome,
-  type OverridesRecord,
-} from './record.ts';
+import { hiddenName, overridesFolder, recordIn, sealedFor, type OverridesRecord } from './record.ts';
 
 /**
  * Makes the store agree with what the share answers. Workers and commands may do so at once: each asks after it has
@@ -48,7 +42,7 @@ export async function keepInStore(
 }
 
 /** For a share that ends. */
-export async function forgetOverrides(connections: Connections, share: OverridesHome): Promise<void> {
+export async function forgetOverrides(connections: Connections, share: NotesHome): Promise<void> {
   await (await overridesFolder(connections, share)).empty();
 }
 

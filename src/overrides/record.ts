@@ -1,13 +1,11 @@
 // How a share's pauses and edits lie in its store. Recipients may be able to read that, so it names nothing.
 import type { Connections } from '../connectors/connections.ts';
-import { notesFolder } from '../destinations/followed-folder.ts';
+import { shareNotesFolder, type NotesHome } from '../destinations/followed-folder.ts';
 import { RevisedDocument } from '../log/revised-document.ts';
 import type { SettingsDigests } from '../log/settings-record.ts';
 import type { StorePath } from '../log/store-path.ts';
 import type { Sealed } from '../recipients/added/key-ring.ts';
 import type { Scope } from '../scheduler/scope.ts';
-import type { Share } from '../settings/share.ts';
-import { rootOf } from '../settings/shared-table.ts';
 import { digest } from '../system/digest.ts';
 
 export interface OverridesRecord {
@@ -19,18 +17,11 @@ export interface OverridesRecord {
   readonly sealed?: Sealed;
 }
 
-export type OverridesHome = Pick<Share, 'name' | 'source' | 'store' | 'prefix'>;
-
 export const noOverrides: OverridesRecord = { pauses: [] };
 
 /** `share` is as the file has it, since the file is all that is left to find the folder by. */
-export async function overridesFolder(connections: Connections, share: OverridesHome): Promise<StorePath> {
-  const home = {
-    received: share.store === undefined,
-    store: share.store ?? share.source,
-    root: rootOf(share),
-  };
-  return (await notesFolder(connections, home, 'overrides')).at(share.name);
+export function overridesFolder(connections: Connections, share: NotesHome): Promise<StorePath> {
+  return shareNotesFolder(connections, share, 'overrides');
 }
 
 export function recordIn(folder: StorePath): RevisedDocument<OverridesRecord> {

@@ -3,12 +3,21 @@ import type { LiveConfig, Loan } from '../config/live-config.ts';
 import { toFailure, type ErrorCode, type Failure } from '../core/errors.ts';
 import type { Request } from './access.ts';
 import type { Backend, PathParams } from './route.ts';
+import { actionRoutes } from './routes/actions.ts';
+import { controlRoutes } from './routes/controls.ts';
 import { destinationRoutes } from './routes/destinations.ts';
 import { settingsRoutes } from './routes/settings.ts';
 import { shareRoutes } from './routes/shares.ts';
 import { tableRoutes } from './routes/tables.ts';
 
-export const routes = [...shareRoutes, ...settingsRoutes, ...tableRoutes, ...destinationRoutes];
+export const routes = [
+  ...shareRoutes,
+  ...controlRoutes,
+  ...settingsRoutes,
+  ...tableRoutes,
+  ...destinationRoutes,
+  ...actionRoutes,
+];
 
 /** Any other failure is that of a source or a store: 502. */
 const statuses: Partial<Record<ErrorCode, number>> = {

@@ -6,13 +6,17 @@ import type { Connections } from '../connectors/connections.ts';
 import { fromFailure, toFailure } from '../core/errors.ts';
 import { requireSettings } from '../settings/parse.ts';
 import type { Role } from './access.ts';
+import type { ActionLog } from './action-log.ts';
 import type { Catalogs } from './catalogs.ts';
+import { recorded, type ActionDescription } from './recording.ts';
+import { unrecorded } from './schemas/actions.ts';
 
 /** What the routes work with. */
 export interface Backend {
   readonly client: LugeClient;
   readonly connections: Connections;
   readonly catalogs: Catalogs;
+  readonly actions: ActionLog;
   readonly role: Role;
   /** The shares of the config file, which may be running before Temporal lists them. */
   readonly expected: readonly string[];
@@ -38,20 +42,29 @@ export interface PathParams {
   readonly destination: string;
 }
 
-interface Definition<Input extends z.ZodObject, Answer extends z.ZodType> extends Omit<Route, 'handle'> {
+interface Definition<Input extends z.ZodObject, Answer extends z.ZodObject> extends Omit<Route, 'handle'> {
   readonly input?: Input;
   readonly answer: Answer;
+  /** For an operation that changes anything: how it stands in the share's record of actions. */
+  readonly recordAs?: (names: PathParams, input: z.output<Input>) => ActionDescription;
   handle(backend: Backend, names: PathParams, input: z.output<Input>): Promise<z.output<Answer>>;
 }
 
-export function route<Input extends z.ZodObject, Answer extends z.ZodType>(
+export function route<Input extends z.ZodObject, Answer extends z.ZodObject>(
   definition: Definition<Input, Answer>,
 ): Route {
+  const { answer, recordAs } = definition;
   const schema = (definition.input ?? z.object({})) as Input;
   return {
     ...definition,
-    handle: (backend, names, input) =>
-      definition.handle(backend, names, requireSettings(schema, input ?? {})),
+    answer: recordAs ? answer.extend({ unrecorded }) : answer,
+    async handle(backend, names, given) {
+      const input = requireSettings(schema, given ?? {});
+      const act = (): Promise<z.output<Answer>> => definition.handle(backend, names, input);
+      if (!recordAs) return act();
+      await runningShare(backend, names.share);
+      return recorded(backend, names.share, recordAs(names, input), act);
+    },
   };
 }
 

@@ -12,6 +12,7 @@ import {
   type Refusal,
   type Request,
 } from './access.ts';
+import { ActionLog } from './action-log.ts';
 import { addApi, routes } from './api.ts';
 import { Catalogs } from './catalogs.ts';
 import { listen, type RunningServer } from './listen.ts';
@@ -75,6 +76,7 @@ async function createServer({ temporal, live }: Session, access: Access): Promis
   await server.register(
     (api, _, done) => {
       const catalogs = new WeakMap<Connections, Catalogs>();
+      const actions = new ActionLog();
       api.addHook('onRequest', guard(refuseApiCall));
       addApi(api, live, ({ config, connections }, { headers }) => {
         if (!catalogs.has(connections)) catalogs.set(connections, new Catalogs(connections));
@@ -82,6 +84,7 @@ async function createServer({ temporal, live }: Session, access: Access): Promis
           client: new LugeClient(temporal, connections, answerTimeoutMs),
           connections,
           catalogs: catalogs.get(connections)!,
+          actions,
           role: roleOf(access, headers) ?? 'watcher',
           expected: config.shares.map(({ name }) => name),
         };

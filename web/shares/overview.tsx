@@ -3,6 +3,7 @@ import { methods } from '../../src/core/method.ts';
 import { formatCount, formatDuration } from '../../src/core/quantities.ts';
 import type { TableStatus } from '../../src/scheduler/status.ts';
 import type { ShareView } from '../../src/server/schemas/status.ts';
+import { ActionHistory } from '../actions/action-history.tsx';
 import { Card } from '../parts/layout.tsx';
 import { LongTable } from '../parts/long-table.tsx';
 import { Empty } from '../parts/placeholders.tsx';
@@ -54,6 +55,7 @@ export function Overview({ summary, status: { name: share, tables } }: ShareView
           behind: destination.tablesBehind > 0 ? formatCount(destination.tablesBehind, 'table') : undefined,
         }))}
       />
+      <ActionHistory share={share} />
     </>
   );
 }

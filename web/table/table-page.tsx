@@ -6,6 +6,7 @@ import { describeAudit } from '../../src/scheduler/describe-audit.ts';
 import { combinedHealth } from '../../src/scheduler/health.ts';
 import type { TableView } from '../../src/server/schemas/status.ts';
 import { histories, strategyFor } from '../../src/settings/merges.ts';
+import { ActionHistory } from '../actions/action-history.tsx';
 import { sharePath } from '../api.ts';
 import { capitalised } from '../capitalised.ts';
 import { Controls } from '../parts/controls.tsx';
@@ -58,6 +59,7 @@ export function TablePage({ share, table }: { share: string; table: string }): R
             <Recoveries {...answer} />
             <Verdicts {...answer} />
             <TableHistory share={share} table={table} entry={answer.status.entry} />
+            <ActionHistory share={share} table={table} />
           </>
         )}
       </Answered>
