@@ -4,8 +4,10 @@ import { Notice } from './parts/notice.tsx';
 import { Toasts } from './parts/toasts.tsx';
 import { Tooltip } from './parts/tooltip.tsx';
 import { WorkflowsUrl } from './parts/troubles.tsx';
+import { DestinationPage } from './recipients/destination-page.tsx';
+import { NewDestination } from './recipients/new-destination.tsx';
 import { MayAct } from './role.ts';
-import { useRoute } from './routes.ts';
+import { linkTo, useRoute, type Route } from './routes.ts';
 import { SharePage } from './shares/share-page.tsx';
 import { SharesPage } from './shares/shares-page.tsx';
 import { Sidebar } from './sidebar.tsx';
@@ -14,14 +16,14 @@ import { TablePage } from './table/table-page.tsx';
 import { useAnswer } from './use-answer.ts';
 
 export function App(): ReactNode {
-  const { share, table, isCatalog = false } = useRoute();
+  const route = useRoute();
   const system = useAnswer<System>('/system', { isLive: true });
   const list = useAnswer<ShareList>('/shares', { isLive: true });
   if (system.failure?.code === 'login-failed') return <SignIn />;
   return (
     <WorkflowsUrl value={system.answer?.workflowsUrl}>
-      <title>{[table, share, 'Luge'].filter(Boolean).join(' · ')}</title>
-      <Sidebar shares={list.answer?.shares ?? []} current={share} system={system} />
+      <title>{[route.table, route.destination, route.share, 'Luge'].filter(Boolean).join(' · ')}</title>
+      <Sidebar shares={list.answer?.shares ?? []} current={route.share} system={system} />
       <main>
         {system.answer?.hasWorker === false && !system.failure && (
           <Notice level="warning" title="No worker is running">
@@ -29,12 +31,10 @@ export function App(): ReactNode {
           </Notice>
         )}
         <MayAct value={system.answer?.isReadOnly === false}>
-          {share === undefined ? (
+          {route.share === undefined ? (
             <SharesPage list={list} />
-          ) : table === undefined ? (
-            <SharePage key={share} share={share} isCatalog={isCatalog} />
           ) : (
-            <TablePage key={`${share}/${table}`} share={share} table={table} />
+            <PageOfShare {...route} share={route.share} />
           )}
         </MayAct>
         <Tooltip />
@@ -42,4 +42,13 @@ export function App(): ReactNode {
       </main>
     </WorkflowsUrl>
   );
+}
+
+function PageOfShare(route: Route & { share: string }): ReactNode {
+  const { share, table, destination } = route;
+  const key = linkTo(route);
+  if (table !== undefined) return <TablePage key={key} share={share} table={table} />;
+  if (destination !== undefined) return <DestinationPage key={key} share={share} destination={destination} />;
+  if (route.isNewDestination) return <NewDestination key={key} share={share} />;
+  return <SharePage key={share} {...route} />;
 }

@@ -55,6 +55,13 @@ export class DestinationsClient {
     );
   }
 
+  /** Tries all that `add` would, and stores nothing. It throws as `add` would, and gives the warnings. */
+  async test(name: string, destination: NewDestination): Promise<readonly string[]> {
+    const given = requireSettings(newDestinations, { [name]: destination });
+    const { addDestinations } = await import('../recipients/added/add.ts');
+    return (await addDestinations(await this.openList(), given, true)).warnings;
+  }
+
   async update(name: string, patch: DestinationPatch): Promise<Outcome> {
     const given = requireSettings(destinationPatch, patch);
     return this.changing(async (list) =>

@@ -12,7 +12,7 @@ import type { RunningSettings } from '../scheduler/configure.ts';
 import type { Overrides } from '../scheduler/overrides.ts';
 import { covers, type LaneName, type Scope } from '../scheduler/scope.ts';
 import { shareAttribute } from '../scheduler/search-attributes.ts';
-import type { StatusRequest } from '../scheduler/share-status.ts';
+import type { StatusRequest, StatusScope } from '../scheduler/share-status.ts';
 import type { Report, ShareStatus } from '../scheduler/status.ts';
 import { shareWorkflowId } from '../scheduler/workflow-ids.ts';
 import { requireSettings } from '../settings/parse.ts';
@@ -71,7 +71,7 @@ export class ShareClient {
   }
 
   /** Beyond the bare query, it knows of the activities that Temporal is retrying, and lists a page of recipients. */
-  async status(scope: Scope = {}, options: Listing = {}): Promise<ShareStatus> {
+  async status(scope: StatusScope = {}, options: Listing = {}): Promise<ShareStatus> {
     const wanted = requireSettings(listing, options);
     return this.withRecipients(await this.statusWithRetries(scope), scope, wanted);
   }

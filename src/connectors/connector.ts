@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { Problem } from '../settings/parse.ts';
 import type { Store } from '../stores/store.ts';
 import type { AddressGuard } from '../system/address-guard.ts';
+import type { LeastGrants } from './grants.ts';
 import type { Samples } from './samples.ts';
 import type { SchemaRegistry } from './schema-registry.ts';
 import type { Source } from './source.ts';
@@ -87,6 +88,8 @@ export interface Connector<Schema extends z.ZodObject = z.ZodObject> {
   readonly isFreeToRead?: true;
   /** The local file or folder that holds its data, as the settings spell it. */
   localPath?(settings: z.output<Schema>): string;
+  /** What a recipient must grant, for a type that they can own. */
+  readonly grants?: () => Promise<LeastGrants>;
   /** For a database, which `luge check --deep` can then try. */
   readonly samples?: () => Promise<Samples>;
   readonly open: Openers<z.output<Schema>>;

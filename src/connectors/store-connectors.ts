@@ -23,6 +23,7 @@ export const local = defineConnector({
 
 export const s3 = defineConnector({
   settings: s3Settings,
+  grants: async () => (await import('./store-grants.ts')).s3Grants,
   secrets: ({ secretAccessKey, sessionToken }) => [secretAccessKey, sessionToken],
   address: ({ endpoint, bucket, prefix }) => [endpoint, bucket, prefix],
   location: ({ endpoint, bucket, prefix }) => ({ container: [endpoint, bucket], inside: prefix }),
@@ -58,6 +59,7 @@ export const s3 = defineConnector({
 
 export const gcs = defineConnector({
   settings: gcsSettings,
+  grants: async () => (await import('./store-grants.ts')).gcsGrants,
   secrets: ({ credentials }) => keySecrets(credentials),
   address: ({ endpoint, bucket, prefix }) => [endpoint, bucket, prefix],
   location: ({ endpoint, bucket, prefix }) => ({ container: [endpoint, bucket], inside: prefix }),
@@ -76,6 +78,7 @@ export const gcs = defineConnector({
 
 export const azure = defineConnector({
   settings: azureSettings,
+  grants: async () => (await import('./store-grants.ts')).azureGrants,
   secrets: azureSecrets,
   address: (settings) => [...azureContainer(settings), settings.prefix],
   location: (settings) => ({ container: azureContainer(settings), inside: settings.prefix }),

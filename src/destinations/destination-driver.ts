@@ -14,6 +14,16 @@ export interface DestinationTask {
   readonly job: Job;
 }
 
+/** Rows that reached a destination, by its own record. */
+export interface Arrival {
+  readonly table: string;
+  readonly at: string;
+  /** A database keeps only the last delivery that it has `loaded`, or `diverted` to a recovery table. */
+  readonly kind: 'snapshot' | 'increment' | 'loaded' | 'diverted';
+  readonly version?: number;
+  readonly rows?: number;
+}
+
 /** For a probe's `catch`. A final error is one table's, and following that table reports it. */
 export function behindUnlessPassing(error: unknown): TableProbe {
   if (errorCodes[toFailure(error).code].passing) throw error;
@@ -36,6 +46,9 @@ export interface DestinationDriver {
 
   /** Compares what it holds of a table with what it should, as of the delivery that it has reached. */
   verify(task: DestinationTask, table: SharedTable): Promise<Comparison>;
+
+  /** Up to `most` of the latest for each table. It writes nothing. */
+  arrivals(task: DestinationTask, tables: readonly SharedTable[], most: number): Promise<Arrival[]>;
 
   /** The lowest version whose files it may still read, in the log that ends in `head`. */
   lowestNeeded(task: DestinationTask, table: SharedTable, head: Manifest): Promise<number>;

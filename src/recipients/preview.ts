@@ -57,6 +57,7 @@ export async function previewDestination(
   destination: Destination,
   sampleRows: number,
   job: Job,
+  wanted = Object.keys(share.tables),
 ): Promise<TablePreview[]> {
   const tables = new Map<string, ReadTable>();
   async function preview(engine: Engine, name: string): Promise<PreviewedRows> {
@@ -104,7 +105,7 @@ export async function previewDestination(
   }
 
   const previews: TablePreview[] = [];
-  for (const name of Object.keys(share.tables).filter((table) => receives(destination, table, share))) {
+  for (const name of wanted.filter((table) => receives(destination, table, share))) {
     const result = await withJob({ ...job, parent: job.scratch }, (own) =>
       Engine.use(own, (engine) => preview(engine, name)),
     ).catch((error: unknown) => {

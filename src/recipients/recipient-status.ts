@@ -12,6 +12,7 @@ export function recipientStatus(standings: Standings, name: string, mostTables: 
   const isPaused = facts.isPaused({ destination: name });
   const isWorthListing = ({ status, isBehind }: CopyStanding): boolean =>
     scope.table !== undefined ||
+    scope.everyTable === true ||
     isBehind ||
     status.warnings.length + status.recoveries.length > 0 ||
     (status.state === 'paused'

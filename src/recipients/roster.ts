@@ -8,7 +8,12 @@ import type { Share } from '../settings/share.ts';
 import { withTenantDefaults } from '../settings/tenant-defaults.ts';
 import { tenancyRefusal } from '../settings/tenant-problems.ts';
 import { digest } from '../system/digest.ts';
-import { addedDestinations, noneAdded, type AddedDestinations } from './added/added-destinations.ts';
+import {
+  addedDestinations,
+  noneAdded,
+  type AddedDestination,
+  type AddedDestinations,
+} from './added/added-destinations.ts';
 import { OwnConnections, usingConnections } from './added/own-connections.ts';
 import { withStoredDestinations } from './stored-destinations.ts';
 
@@ -28,7 +33,7 @@ export class Roster {
 
   private constructor(
     private readonly connections: Connections,
-    held: Share,
+    private readonly held: Share,
     private readonly settings: Share,
     private readonly added: AddedDestinations,
   ) {
@@ -73,6 +78,12 @@ export class Roster {
         : new Roster(connections, settings, await withStoredDestinations(connections, settings), added);
     known.set(connections, rosters.set(key, roster));
     return roster;
+  }
+
+  /** As it would be with one more, of which nothing is stored. */
+  including(name: string, entry: AddedDestination): Roster {
+    const destinations = { ...this.added.destinations, [name]: entry };
+    return new Roster(this.connections, this.held, this.settings, { destinations });
   }
 
   /** Changes with one recipient's settings or credentials. */

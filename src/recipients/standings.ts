@@ -5,8 +5,7 @@ import { describeVerdict, isFault } from '../core/verification.ts';
 import { earliest } from '../scheduler/earliest.ts';
 import { combinedHealth, healthOf, type Health } from '../scheduler/health.ts';
 import { sameEntry } from '../scheduler/log-entry.ts';
-import type { Scope } from '../scheduler/scope.ts';
-import { heldBackWarnings, isoTime } from '../scheduler/share-status.ts';
+import { heldBackWarnings, isoTime, type StatusScope } from '../scheduler/share-status.ts';
 import type { FollowerStatus, LaneState, ShareStatus, TableStatus } from '../scheduler/status.ts';
 import { receives } from '../settings/destination.ts';
 import type { Share } from '../settings/share.ts';
@@ -42,7 +41,7 @@ export class Standings {
   private constructor(
     readonly facts: RecipientFacts,
     { tables, recipients }: ShareStatus,
-    readonly scope: Scope,
+    readonly scope: StatusScope,
     readonly now: number,
   ) {
     const { table, destination } = scope;
@@ -64,7 +63,7 @@ export class Standings {
     connections: Connections,
     settings: Share,
     status: ShareStatus,
-    scope: Scope,
+    scope: StatusScope,
   ): Promise<Standings> {
     const [roster, progress] = await Promise.all([
       Roster.read(connections, settings),

@@ -22,8 +22,13 @@ import type {
 import { effectiveVerification } from './verifications.ts';
 import { laneWorkflowId } from './workflow-ids.ts';
 
+export interface StatusScope extends Scope {
+  /** Lists one destination's tables even where they have nothing to report. */
+  readonly everyTable?: boolean;
+}
+
 /** The input of the `status` query. */
-export interface StatusRequest extends Scope {
+export interface StatusRequest extends StatusScope {
   readonly retries?: readonly Retry[];
 }
 
@@ -45,13 +50,13 @@ export function shareStatus(
   request: StatusRequest = {},
 ): ShareStatus {
   const { name, schedule } = scheduler.share;
-  const { table, retries } = request;
+  const { table, retries, everyTable } = request;
   const paused = scheduler.isPaused({});
   const copies = new CopyHealth(scheduler, now, retries);
   const tables = tablesIn(scheduler, { table }).map((each) => tableStatus(scheduler, copies, each));
   const destinations = Object.keys(scheduler.share.destinations)
     .filter((each) => (request.destination ?? each) === each && scheduler.has({ table, destination: each }))
-    .map((destination) => destinationStatus(scheduler, copies, { table, destination }));
+    .map((destination) => destinationStatus(scheduler, copies, { table, destination, everyTable }));
   const recipients = recipientsStatus(scheduler, now);
   const parts = [
     ...tables,
@@ -108,7 +113,7 @@ function tableStatus(scheduler: ShareScheduler, copies: CopyHealth, name: string
 function destinationStatus(
   scheduler: ShareScheduler,
   copies: CopyHealth,
-  scope: Scope & { destination: string },
+  scope: StatusScope & { destination: string },
 ): DestinationStatus {
   const { destination } = scope;
   const { failure, checkedAt } = scheduler.destination(destination);
@@ -120,7 +125,7 @@ function destinationStatus(
   const urgency = ({ lane }: { lane: Lane }): number =>
     lane.run ? 3 : (lane.failure ?? lane.lockedOut) ? 2 : Number(isDiverted(lane));
   const listed = all
-    .filter(({ lane }) => scope.table !== undefined || isWorthListing(scheduler, lane))
+    .filter(({ lane }) => scope.table !== undefined || scope.everyTable || isWorthListing(scheduler, lane))
     .sort((a, b) => urgency(b) - urgency(a));
   const states = listed.map(({ lane }) => laneState(scheduler, lane));
   return {
@@ -132,13 +137,15 @@ function destinationStatus(
     checkedAt: isoTime(checkedAt),
     tablesBehind: all.filter(({ lane }) => lane.behindSince !== undefined || isDiverted(lane)).length,
     tablesDiverted: all.filter(({ lane }) => isDiverted(lane)).length,
-    tables: listed.slice(0, listedPerDestination(scheduler)).map(({ lane, health }) => ({
-      name: lane.table,
-      ...laneStatus(scheduler, copies, lane, health),
-      behindSince: isoTime(lane.behindSince),
-      recoveries: lane.recoveries ?? [],
-      heldBack: lane.heldBack,
-    })),
+    tables: listed
+      .slice(0, scope.everyTable ? maxListedTables : listedPerDestination(scheduler))
+      .map(({ lane, health }) => ({
+        name: lane.table,
+        ...laneStatus(scheduler, copies, lane, health),
+        behindSince: isoTime(lane.behindSince),
+        recoveries: lane.recoveries ?? [],
+        heldBack: lane.heldBack,
+      })),
   };
 }
 

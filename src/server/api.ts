@@ -5,9 +5,12 @@ import type { Request } from './access.ts';
 import type { Backend, PathParams } from './route.ts';
 import { actionRoutes } from './routes/actions.ts';
 import { controlRoutes } from './routes/controls.ts';
+import { destinationPageRoutes } from './routes/destination-page.ts';
+import { destinationTrialRoutes } from './routes/destination-trials.ts';
 import { destinationRoutes } from './routes/destinations.ts';
 import { settingsRoutes } from './routes/settings.ts';
 import { shareRoutes } from './routes/shares.ts';
+import { sharingTokenRoutes } from './routes/sharing-tokens.ts';
 import { tableRoutes } from './routes/tables.ts';
 
 export const routes = [
@@ -16,6 +19,9 @@ export const routes = [
   ...settingsRoutes,
   ...tableRoutes,
   ...destinationRoutes,
+  ...destinationPageRoutes,
+  ...destinationTrialRoutes,
+  ...sharingTokenRoutes,
   ...actionRoutes,
 ];
 

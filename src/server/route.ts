@@ -18,6 +18,8 @@ export interface Backend {
   readonly catalogs: Catalogs;
   readonly actions: ActionLog;
   readonly role: Role;
+  /** Where recipients find the Delta Sharing server, if it runs beside this one. */
+  readonly sharingUrl?: string;
   /** The shares of the config file, which may be running before Temporal lists them. */
   readonly expected: readonly string[];
 }

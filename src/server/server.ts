@@ -22,6 +22,7 @@ import { addPages } from './pages.ts';
 export interface ConsoleOptions extends Partial<Access> {
   /** Without one it takes the usual port, or any if that is taken. */
   readonly port?: number;
+  readonly sharingUrl?: string;
 }
 
 const usualPort = 5843;
@@ -43,13 +44,17 @@ export async function startConsole(session: Session, options: ConsoleOptions): P
   const { host = '127.0.0.1', port, token, readToken, publicUrl } = options;
   const access = { host, token, readToken, publicUrl };
   requireSafeAccess(access);
-  const server = await createServer(session, access);
+  const server = await createServer(session, access, options.sharingUrl);
   const ports = port === undefined ? [usualPort, 0] : [port];
   const url = await listen(server, host, ports, 'The console', 'Give another --port or --host.');
   return { url: publicUrl ?? url, close: () => server.close() };
 }
 
-async function createServer({ temporal, live }: Session, access: Access): Promise<FastifyInstance> {
+async function createServer(
+  { temporal, live }: Session,
+  access: Access,
+  sharingUrl?: string,
+): Promise<FastifyInstance> {
   const server = fastify({
     bodyLimit: limits.configBytes,
     forceCloseConnections: true,
@@ -85,6 +90,7 @@ async function createServer({ temporal, live }: Session, access: Access): Promis
           connections,
           catalogs: catalogs.get(connections)!,
           actions,
+          sharingUrl,
           role: roleOf(access, headers) ?? 'watcher',
           expected: config.shares.map(({ name }) => name),
         };

@@ -7,9 +7,9 @@ import { cleanUp, project } from './project.ts';
  * Runs `luge up` for all the tests of a `describe`. It has the connections shop and mart (DuckDB files) and
  * out and inbox (folders). `sql` fills the shop. Shares read the shop, and sync only when asked.
  */
-export function servedProject(sql: string, shares: object, connections = {}) {
+export function servedProject(sql: string, shares: object, connections = {}, { env = {}, flags = [] } = {}) {
   const cleanups = [];
-  const files = project(undefined, {}, cleanups);
+  const files = project(undefined, env, cleanups);
   const [shop, mart] = ['shop', 'mart'].map((name) => duckdbFile(join(files.directory, `${name}.duckdb`)));
   const served = { ...files, shop, mart, url: '', running: undefined, up: undefined };
   const usual = { source: 'shop', store: 'out', schedule: 'manual' };
@@ -28,7 +28,7 @@ export function servedProject(sql: string, shares: object, connections = {}) {
         Object.entries(shares).map(([name, share]) => [name, { ...usual, ...share }]),
       ),
     });
-    served.up = files.start('up', '--port', '0');
+    served.up = files.start('up', '--port', '0', ...flags);
     [, served.url] = await served.up.printed(/Console +(\S+)[^]*Luge is running/);
     served.running = await files.client();
   });

@@ -1,8 +1,10 @@
 import type { ReactNode } from 'react';
+import { formatCount } from '../../src/core/quantities.ts';
 import { describeHealth, isFixedByNextSync, type Health } from '../../src/scheduler/health.ts';
 import type { LaneState } from '../../src/scheduler/status.ts';
 import type { Summary } from '../../src/server/schemas/status.ts';
 import { capitalised } from '../capitalised.ts';
+import { Time } from './time.tsx';
 
 /** A share's headline, or a copy with the health that the server found. */
 type Subject = Summary['health'] | { readonly state: LaneState; readonly health: Health };
@@ -42,5 +44,15 @@ export function State({ state, isBadge }: { state: Subject; isBadge?: boolean })
       <Dot state={state} />
       {title}
     </span>
+  );
+}
+
+export function Lag({ health, tablesBehind }: { health: Health; tablesBehind?: number }): ReactNode {
+  return (
+    <>
+      {health.since &&
+        (tablesBehind ? `${formatCount(tablesBehind, 'table')} behind, last right ` : 'Last right ')}
+      <Time at={health.since} none={health.upToDate ? 'None' : '–'} />
+    </>
   );
 }

@@ -4,16 +4,16 @@ import type { Health } from '../../src/scheduler/health.ts';
 import type { LaneState, Page, RecipientsStatus } from '../../src/scheduler/status.ts';
 import { Controls } from '../parts/controls.tsx';
 import { Card } from '../parts/layout.tsx';
-import { Dot, State } from '../parts/state.tsx';
+import { Dot, Lag, State } from '../parts/state.tsx';
 import { Time } from '../parts/time.tsx';
+import { linkTo } from '../routes.ts';
 
 interface DestinationRow {
   readonly name: string;
   readonly state: LaneState;
   readonly checkedAt?: string;
   readonly health: Health;
-  /** How much is behind, such as "2 tables". */
-  readonly behind?: string;
+  readonly tablesBehind?: number;
 }
 
 interface Props {
@@ -26,6 +26,7 @@ interface Props {
 
 export function Destinations({ share, table, destinations, recipients, page }: Props): ReactNode {
   const isCut = page !== undefined && destinations.length < page.total;
+  const tab = <a href={linkTo({ share, isDestinations: true })}>Destinations</a>;
   return (
     <Card title="Destinations">
       {recipients && (recipients.count > 0 || recipients.unlisted) && (
@@ -33,57 +34,65 @@ export function Destinations({ share, table, destinations, recipients, page }: P
           <Dot state={{ state: 'idle', health: recipients.health }} /> {describeRecipients(recipients)}.{' '}
           {isCut && (
             <>
-              These are the first {destinations.length} destinations, those in trouble first.{' '}
-              <code>luge status {share} --search NAME</code> finds any other.
+              These are the first {destinations.length} destinations, those in trouble first. {tab} has them
+              all.
             </>
           )}
         </p>
       )}
-      {destinations.length === 0 ? (
+      {destinations.length > 0 ? (
+        <DestinationTable {...{ share, table, destinations }} />
+      ) : (
         !recipients?.unlisted && (
           <p className="none">
-            Deliveries go to the share's folder only. Add <code>destinations</code> in <code>luge.yaml</code>{' '}
-            to send them on.
+            Deliveries go to the share's folder only. Add one under {tab} to send them on.
           </p>
         )
-      ) : (
-        <table>
-          <thead>
-            <tr>
-              <th className="wide">Destination</th>
-              <th>State</th>
-              <th className="wide">Lag</th>
-              <th>Checked</th>
-              <td />
-            </tr>
-          </thead>
-          <tbody>
-            {destinations.map(({ name, behind, ...lane }) => (
-              <tr key={name}>
-                <th scope="row">{name}</th>
-                <td>
-                  <State state={lane} />
-                </td>
-                <td>
-                  {lane.health.since && (behind ? `${behind} behind, last right ` : 'Last right ')}
-                  <Time at={lane.health.since} none={lane.health.upToDate ? 'None' : '–'} />
-                </td>
-                <td>
-                  <Time at={lane.checkedAt} />
-                </td>
-                <td>
-                  <Controls
-                    share={share}
-                    scope={{ table, destination: name }}
-                    isPaused={lane.state === 'paused'}
-                    isCompact
-                  />
-                </td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
       )}
     </Card>
+  );
+}
+
+export function DestinationTable({ share, table, destinations }: Props): ReactNode {
+  return (
+    <div className="sideways">
+      <table>
+        <thead>
+          <tr>
+            <th className="wide">Destination</th>
+            <th>State</th>
+            <th className="wide">Lag</th>
+            <th>Checked</th>
+            <td />
+          </tr>
+        </thead>
+        <tbody>
+          {destinations.map(({ name, ...lane }) => (
+            <tr key={name}>
+              <th scope="row">
+                <a href={linkTo({ share, destination: name })}>{name}</a>
+              </th>
+              <td>
+                <State state={lane} />
+              </td>
+              <td>
+                <Lag {...lane} />
+              </td>
+              <td>
+                <Time at={lane.checkedAt} />
+              </td>
+              <td>
+                <Controls
+                  share={share}
+                  scope={{ table, destination: name }}
+                  isPaused={lane.state === 'paused'}
+                  isCompact
+                />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
   );
 }

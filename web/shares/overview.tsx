@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { methods } from '../../src/core/method.ts';
-import { formatCount, formatDuration } from '../../src/core/quantities.ts';
+import { formatDuration } from '../../src/core/quantities.ts';
 import type { TableStatus } from '../../src/scheduler/status.ts';
 import type { ShareView } from '../../src/server/schemas/status.ts';
 import { ActionHistory } from '../actions/action-history.tsx';
@@ -50,10 +50,7 @@ export function Overview({ summary, status: { name: share, tables } }: ShareView
         share={share}
         recipients={summary.recipients}
         page={summary.page}
-        destinations={summary.destinations.map((destination) => ({
-          ...destination,
-          behind: destination.tablesBehind > 0 ? formatCount(destination.tablesBehind, 'table') : undefined,
-        }))}
+        destinations={summary.destinations}
       />
       <ActionHistory share={share} />
     </>

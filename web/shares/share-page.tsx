@@ -6,11 +6,12 @@ import { Controls } from '../parts/controls.tsx';
 import { PageHeader } from '../parts/layout.tsx';
 import { Answered } from '../parts/placeholders.tsx';
 import { State } from '../parts/state.tsx';
-import { linkTo } from '../routes.ts';
+import { DestinationsTab } from '../recipients/destinations-tab.tsx';
+import { linkTo, type Route } from '../routes.ts';
 import { useAnswer } from '../use-answer.ts';
 import { Overview } from './overview.tsx';
 
-export function SharePage({ share, isCatalog }: { share: string; isCatalog: boolean }): ReactNode {
+export function SharePage({ share, isCatalog, isDestinations }: Route & { share: string }): ReactNode {
   const view = useAnswer<ShareView>(sharePath(share), { isLive: true });
   const summary = view.answer?.summary;
   return (
@@ -20,22 +21,29 @@ export function SharePage({ share, isCatalog }: { share: string; isCatalog: bool
         {summary && <Controls share={share} isPaused={summary.paused} />}
       </PageHeader>
       <nav className="tabs" aria-label="Share">
-        <a href={linkTo({ share })} aria-current={!isCatalog && 'page'}>
+        <a href={linkTo({ share })} aria-current={!isCatalog && !isDestinations && 'page'}>
           Overview
         </a>
         <a href={linkTo({ share, isCatalog: true })} aria-current={isCatalog && 'page'}>
           Catalog
         </a>
+        <a href={linkTo({ share, isDestinations: true })} aria-current={isDestinations && 'page'}>
+          Destinations
+        </a>
       </nav>
-      <Answered asked={view}>
-        {(answer) =>
-          isCatalog ? (
-            <CatalogTab share={share} revision={answer.status.revision} />
-          ) : (
-            <Overview {...answer} />
-          )
-        }
-      </Answered>
+      {isDestinations ? (
+        <DestinationsTab share={share} />
+      ) : (
+        <Answered asked={view}>
+          {(answer) =>
+            isCatalog ? (
+              <CatalogTab share={share} revision={answer.status.revision} />
+            ) : (
+              <Overview {...answer} />
+            )
+          }
+        </Answered>
+      )}
     </>
   );
 }

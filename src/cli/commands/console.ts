@@ -18,7 +18,7 @@ export async function serveConsole(options: CommonOptions & ConsoleOptions): Pro
 /** Serves the console while `work` runs, and gives it the addresses to print. */
 export async function withConsole(
   session: Session,
-  options: ConsoleOptions & { readonly sharingUrl?: string },
+  options: ConsoleOptions,
   work: (addressLines: string[]) => Promise<void>,
 ): Promise<void> {
   const { startConsole } = await import('../../server/server.ts');

@@ -14,7 +14,6 @@ interface UpOptions extends CommonOptions, ApplyOptions, ConsoleOptions {
   readonly sharing?: boolean;
   readonly sharingHost?: string;
   readonly sharingPort?: number;
-  readonly sharingUrl?: string;
 }
 
 export async function up(options: UpOptions): Promise<void> {

@@ -23,6 +23,7 @@ export const bigquery = defineConnector({
     problems: ({ accessToken, credentials }) => (accessToken ? [] : keyProblems(credentials)),
     hosts: ({ endpoint, readEndpoint }) => listedHosts(endpoint, readEndpoint),
   },
+  grants: async () => (await import('./grants.ts')).grants,
   samples: async () => (await import('./samples.ts')).samples,
   open: capped<BigQuerySettings>({
     source: async (settings, context) => (await import('./source.ts')).openSource(settings, context),

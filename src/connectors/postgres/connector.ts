@@ -9,6 +9,7 @@ export const postgres = defineConnector({
   address: postgresAddress,
   location: postgresLocation,
   own: { allowed: ['url', 'maxConnections'], ...serverRules },
+  grants: async () => (await import('./grants.ts')).grants,
   samples: async () => (await import('./samples.ts')).samples,
   open: {
     async source(settings, { name }) {

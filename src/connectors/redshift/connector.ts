@@ -9,6 +9,7 @@ export const redshift = defineConnector({
   secrets: urlSecrets,
   location: postgresLocation,
   own: { allowed: ['url', 'store', 'iamRole', 'maxConnections'], hasStore: true, ...serverRules },
+  grants: async () => (await import('./grants.ts')).grants,
   samples: async () => (await import('./samples.ts')).samples,
   open: {
     async target(settings, { name, store, guard }) {

@@ -19,3 +19,6 @@ export const redshiftSettings = z.strictObject({
 });
 
 export type RedshiftSettings = z.output<typeof redshiftSettings>;
+
+/** Not under `_luge`, as COPY passes over names that start with `_`. */
+export const transitFolder = 'luge.redshift';

@@ -18,14 +18,11 @@ import { wholeTable } from '../whole-table.ts';
 import { redshiftDialect } from './dialect.ts';
 import { verifyingCluster } from './endpoint.ts';
 import { redshiftError } from './errors.ts';
-import type { RedshiftSettings } from './settings.ts';
+import { transitFolder, type RedshiftSettings } from './settings.ts';
 import { runsAlone } from './tables.ts';
 import { shippedType } from './types.ts';
 
 const fileBytes = 128 * 2 ** 20;
-/** Not under `_luge`, as COPY passes over names that start with `_`. */
-const transitFolder = 'luge.redshift';
-
 export function redshiftTarget(
   settings: RedshiftSettings & ServerSettings,
   name: string,

@@ -32,6 +32,7 @@ export const snowflake = defineConnector({
     ],
     hosts: ({ url, account }) => (url ? listedHosts(url) : [{ name: `${account}.snowflakecomputing.com` }]),
   },
+  grants: async () => (await import('./grants.ts')).grants,
   samples: async () => (await import('./samples.ts')).samples,
   open: capped<SnowflakeSettings>({
     async source(settings, context) {

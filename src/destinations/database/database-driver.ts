@@ -1,4 +1,5 @@
 import type { DestinationDriver } from '../destination-driver.ts';
+import { arrivals } from './arrivals.ts';
 import { checkTarget } from './check-target.ts';
 import { dropPast } from './drop-past.ts';
 import { loadTable } from './load-table.ts';
@@ -20,6 +21,7 @@ export const databaseDriver: DestinationDriver = {
   compact: () => Promise.resolve(false),
   dropPast: ({ job, ...request }, table) => dropPast({ ...request, table }, job),
   purge: purgeTables,
+  arrivals,
   acceptSource: ({ job, ...request }, tables, dryRun) => acceptOrigins({ ...request, tables }, job, dryRun),
   check: ({ job, ...request }, tables) => checkTarget({ ...request, tables }, job),
 };

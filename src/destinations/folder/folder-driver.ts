@@ -10,6 +10,7 @@ import { behindUnlessPassing, type DestinationDriver, type DestinationTask } fro
 import { deleteOutdatedKeys } from '../filter/key-lists.ts';
 import { followedFolder } from '../followed-folder.ts';
 import { findDelivery } from '../delivery-digest.ts';
+import { arrivals } from './arrivals.ts';
 import { compactRecipient } from './compact-recipient.ts';
 import { hasOutgrown, keepSmall, keepVersions } from './keep-small.ts';
 import { dropOlderVersions, purgeFolders } from './purge-recipient.ts';
@@ -57,6 +58,8 @@ export const folderDriver: DestinationDriver = {
   },
 
   purge: purgeFolders,
+
+  arrivals,
 
   async acceptSource({ connections, destination, job }, tables, dryRun) {
     const accepted = await mapConcurrently(tables, 8, async (table) =>

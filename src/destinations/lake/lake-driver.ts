@@ -17,6 +17,7 @@ import { requireNoOtherWriter } from './iceberg/metadata.ts';
 import { readLakeHead } from './lake-head.ts';
 import { LakeTable } from './lake-table.ts';
 import { contentOf } from './lake-version.ts';
+import { arrivals } from './arrivals.ts';
 import { isCurrent } from './next-change.ts';
 import { expirePast, purgeLake } from './purge-lake.ts';
 import { verifyLake } from './verify-lake.ts';
@@ -64,6 +65,8 @@ export const lakeDriver: DestinationDriver = {
   },
 
   purge: purgeLake,
+
+  arrivals,
 
   async acceptSource({ connections, destination, job }, tables, dryRun) {
     const accepted = await mapConcurrently(tables, 8, async (table) =>

@@ -17,10 +17,11 @@ export interface Outcome {
   readonly warnings: readonly string[];
 }
 
-/** Adds all of them, or none. */
+/** Adds all of them, or none. A dry run does all but store them. */
 export async function addDestinations(
   list: AddedList,
   given: z.output<typeof newDestinations>,
+  dryRun = false,
 ): Promise<Outcome> {
   const { home } = list;
   const names = Object.keys(given);
@@ -33,7 +34,8 @@ export async function addDestinations(
   const missing = await admitted(list, added, drafts);
   const warnings = [...(await testDrafts(home, missing)), ...(await keyWarnings(list, added, missing))];
   const changed = new Set(missing.map(({ name }) => name));
-  if (missing.length > 0) await list.save(missing, (latest, pending) => admitted(list, latest, pending));
+  if (missing.length > 0 && !dryRun)
+    await list.save(missing, (latest, pending) => admitted(list, latest, pending));
   return { changed: [...changed], unchanged: names.filter((name) => !changed.has(name)), warnings };
 }
 

@@ -24,26 +24,32 @@ export interface DestinationPage {
   readonly next?: string;
 }
 
-/** In order of name. Nothing is decrypted. */
-export function pageOf(
+/** For one that is there. Nothing is decrypted. */
+export function describeDestination(
   { connections, share }: Home<Share>,
+  added: AddedDestinations,
+  name: string,
+): ListedDestination {
+  const entry = Object.hasOwn(share.destinations, name) ? undefined : entryOf(added, name);
+  const [settings, own] = [entry?.settings ?? share.destinations[name]!, entry?.own?.connection];
+  const type = own?.type ?? connections.typeOf(settings.connection);
+  const address = own?.location?.container.filter(Boolean).join('/');
+  return { name, origin: entry ? 'added' : 'file', type, address, settings };
+}
+
+/** In order of name. */
+export function pageOf(
+  home: Home<Share>,
   added: AddedDestinations,
   { search, after, limit }: z.output<typeof destinationQuery>,
 ): DestinationPage {
-  const describe = (name: string): ListedDestination => {
-    const entry = Object.hasOwn(share.destinations, name) ? undefined : entryOf(added, name);
-    const [settings, own] = [entry?.settings ?? share.destinations[name]!, entry?.own?.connection];
-    const type = own?.type ?? connections.typeOf(settings.connection);
-    const address = own?.location?.container.filter(Boolean).join('/');
-    return { name, origin: entry ? 'added' : 'file', type, address, settings };
-  };
   const matches = ({ name, settings: { tenant } }: ListedDestination): boolean =>
     !search ||
     name.toLowerCase().includes(search.toLowerCase()) ||
     (tenant !== undefined && tenantsIn(tenant).includes(tenantsIn(search)[0]!));
-  const found = Object.keys({ ...share.destinations, ...added.destinations })
+  const found = Object.keys({ ...home.share.destinations, ...added.destinations })
     .sort()
-    .map(describe)
+    .map((name) => describeDestination(home, added, name))
     .filter(matches);
   const rest = found.filter(({ name }) => after === undefined || name > after);
   return {

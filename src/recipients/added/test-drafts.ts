@@ -49,9 +49,9 @@ export async function testDrafts(
   throw new LugeError('config-invalid', [...lines.slice(0, 10), ...more].join('\n'), hint);
 }
 
-async function inTime<T>(work: (job: Job) => Promise<T>): Promise<T> {
+export async function inTime<T>(work: (job: Job) => Promise<T>): Promise<T> {
   const timeout = new AbortController();
-  const message = `Its test took more than ${patienceMinutes} minutes.`;
+  const message = `It took more than ${patienceMinutes} minutes.`;
   const late = new LugeError('unavailable', message, 'Check its server, and try again.');
   const timer = setTimeout(() => timeout.abort(late), patienceMinutes * 60_000);
   const { signal } = timeout;

@@ -23,6 +23,10 @@ export const destinationRoutes = [
     summary: 'Test destinations, and add all of them or none. It is safe to repeat',
     input: z.strictObject({ destinations: newDestinations }),
     answer: outcome,
+    recordAs: (_, { destinations }) => ({
+      title: 'Add a destination',
+      destinations: Object.keys(destinations),
+    }),
     handle: async (backend, { share }, { destinations }) =>
       (await destinationsOf(backend, share)).addAll(destinations),
   }),
@@ -33,6 +37,11 @@ export const destinationRoutes = [
     summary: 'Change the settings or credentials that are given. Null takes a setting out',
     input: destinationPatch,
     answer: outcome,
+    recordAs: ({ destination }, patch) => ({
+      title: 'Change a destination',
+      destinations: destination,
+      detail: Object.keys(patch).join(', '),
+    }),
     handle: async (backend, { share, destination }, patch) =>
       (await destinationsOf(backend, share)).update(destination, patch),
   }),
@@ -42,6 +51,7 @@ export const destinationRoutes = [
     path: '/shares/:share/destinations/:destination',
     summary: 'Remove a destination and its credentials. What was delivered stays',
     answer: outcome,
+    recordAs: ({ destination }) => ({ title: 'Remove a destination', destinations: destination }),
     handle: async (backend, { share, destination }) =>
       (await destinationsOf(backend, share)).remove(destination),
   }),
@@ -52,6 +62,11 @@ export const destinationRoutes = [
     summary: 'Write what a folder has as a new version. It answers once that is done',
     input: oneTable,
     answer: upkeep,
+    recordAs: ({ destination }, { table }) => ({
+      title: 'Compact',
+      destinations: destination,
+      tables: table,
+    }),
     handle: async (backend, { share, destination }, input) =>
       (await destinationsOf(backend, share)).compact(destination, input),
   }),
@@ -63,6 +78,11 @@ export const destinationRoutes = [
       'Backfill a destination, and delete all that it was delivered before. It answers once that is done',
     input: oneTable,
     answer: upkeep,
+    recordAs: ({ destination }, { table }) => ({
+      title: 'Take back earlier deliveries',
+      destinations: destination,
+      tables: table,
+    }),
     handle: async (backend, { share, destination }, input) =>
       (await destinationsOf(backend, share)).takeBack(destination, input),
   }),
@@ -73,6 +93,10 @@ export const destinationRoutes = [
     summary: 'Delete what was delivered to a destination, and remove it. It answers once that is done',
     input: z.strictObject({}),
     answer: upkeep,
+    recordAs: ({ destination }) => ({
+      title: 'Delete a destination and its data',
+      destinations: destination,
+    }),
     handle: async (backend, { share, destination }) =>
       (await destinationsOf(backend, share)).purge(destination),
   }),

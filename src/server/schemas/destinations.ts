@@ -8,16 +8,16 @@ export const outcome = z.object({
   warnings: listOf(z.string()),
 });
 
+export const listedDestination = z.object({
+  name: z.string(),
+  origin: z.enum(['file', 'added']),
+  type: z.string().optional().describe('That of its connection'),
+  address: z.string().optional().describe('For a connection of its own: the bucket or database'),
+  settings: destinationSettings,
+});
+
 export const destinationPage = z.object({
-  destinations: listOf(
-    z.object({
-      name: z.string(),
-      origin: z.enum(['file', 'added']),
-      type: z.string().optional().describe('That of its connection'),
-      address: z.string().optional().describe('For a connection of its own: the bucket or database'),
-      settings: destinationSettings,
-    }),
-  ),
+  destinations: listOf(listedDestination),
   total: z.int().describe('How many match, on all pages'),
   next: z.string().optional().describe('The "after" of the next page'),
 });
@@ -35,3 +35,6 @@ export const upkeep = z.object({
   ),
   failures: listOf(z.object({ table: z.string().optional(), failure })).describe('What a repeat must finish'),
 });
+
+export type Outcome = z.output<typeof outcome>;
+export type Upkeep = z.output<typeof upkeep>;

@@ -138,6 +138,8 @@ const page = z
   .optional()
   .describe('Where "destinations" is one page of them');
 
+export const destinationStatus = destination.extend({ tables: listOf(destinationTable) });
+
 const shareStatus = z.object({
   name: z.string(),
   health,
@@ -160,12 +162,12 @@ const shareStatus = z.object({
     .optional()
     .describe('With "include": how many tables it has found, and why any that match are not shared'),
   tables: listOf(tableStatus),
-  destinations: listOf(destination.extend({ tables: listOf(destinationTable) })),
+  destinations: listOf(destinationStatus),
   recipients,
   page,
 }) satisfies z.ZodType<ShareStatus>;
 
-const trouble = z.object({
+export const trouble = z.object({
   level: z.enum(['error', 'warning']),
   message: z.string(),
   hint: z.string().optional(),

@@ -2,9 +2,8 @@
 import { Session } from '../../../client/session.ts';
 import { UpkeepClient } from '../../../client/upkeep-client.ts';
 import { loadConfig } from '../../../config/load-config.ts';
+import { describeRemoved } from '../../../core/describe-removed.ts';
 import { isLugeError, LugeError } from '../../../core/errors.ts';
-import type { Purged } from '../../../core/outcomes.ts';
-import { formatCount } from '../../../core/quantities.ts';
 import type { DestinationUpkeep } from '../../../scheduler/destination-upkeep.ts';
 import { describeScope } from '../../../scheduler/scope.ts';
 import { afterApplying } from '../../after-applying.ts';
@@ -143,10 +142,4 @@ function show(
   }));
   for (const { subject, failure } of groupFailures(failed)) printFailure(failure, subject);
   process.exitCode = exitCodeOf(failures) || Number(unreached.length > 0);
-}
-
-function describeRemoved({ column, ...rest }: Purged['removed']): string {
-  const deleted = Object.entries(rest).flatMap(([noun, count]) => (count ? formatCount(count, noun) : []));
-  const emptied = column ? `; emptied ${formatCount(column, 'column')}` : '';
-  return `deleted ${deleted.join(' and ') || 'nothing'}${emptied}`;
 }
