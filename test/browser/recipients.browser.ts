@@ -75,7 +75,7 @@ describe('running the recipients', () => {
 
     await ui.pressByKeyboard('zeta', 'link');
     await badge('Failed');
-    await ui.see(/version=1/);
+    await ui.page.getByRole('alert').getByText('zeta/orders').waitFor();
     const states = async () =>
       (await rowsOf(ui.find('table', 'Its tables')))
         .map(([table, state]) => `${table}: ${state.split(',')[0]}`)

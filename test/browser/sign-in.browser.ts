@@ -6,10 +6,15 @@ import { servedProject } from '../support/served-project.ts';
 import { consolePage } from './console-page.ts';
 
 const [token, readToken] = ['a-token-of-some-length', 'another-that-only-reads'];
-const [port, proxyPort] = [await freePort(), await freePort()];
-const publicUrl = `http://127.0.0.1:${proxyPort}`;
 
 describe('behind a proxy, with tokens', () => {
+  let port, proxyPort, publicUrl;
+  const flags = [];
+  beforeAll(async () => {
+    [port, proxyPort] = [await freePort(), await freePort()];
+    publicUrl = `http://127.0.0.1:${proxyPort}`;
+    flags.push('--port', `${port}`, '--public-url', publicUrl);
+  });
   const served = servedProject(
     `CREATE TABLE orders AS SELECT 1 AS id, TIMESTAMP '2024-01-01 10:00' AS updated_at`,
     {
@@ -21,7 +26,7 @@ describe('behind a proxy, with tokens', () => {
     {},
     {
       env: { LUGE_CONSOLE_TOKEN: token, LUGE_CONSOLE_READ_TOKEN: readToken },
-      flags: ['--port', `${port}`, '--public-url', publicUrl],
+      flags,
     },
   );
   // As most proxies do by default, it names the console's own address in Host.
