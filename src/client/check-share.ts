@@ -16,6 +16,7 @@ import { lastComplete } from '../log/read/last-complete.ts';
 import { openTableFolder } from '../log/table-folder.ts';
 import { Roster } from '../recipients/roster.ts';
 import { receives } from '../settings/destination.ts';
+import { flagClash } from '../settings/needed-settings.ts';
 import type { Share } from '../settings/share.ts';
 import { destinationOf, rootOf, sharedTables, type SharedTable } from '../settings/shared-table.ts';
 import { ancestorsOf, splitTables } from '../settings/tenancy.ts';
@@ -24,8 +25,21 @@ import { planner, shapeOf } from '../sync/plan-read.ts';
 import { tenancyPlan } from '../tenants/tenancy-plan.ts';
 import { requireOwnPlaces } from './added-under-edit.ts';
 
+/** A part of a running share, whose included tables are among its own. */
+export interface CheckScope {
+  readonly tables: ReadonlySet<string>;
+  readonly destinations: ReadonlySet<string>;
+  /** Told of each as it is made, for a caller who may not wait for the last. */
+  readonly onCheck: (check: Check) => void;
+}
+
 /** Tries a share's connections and settings. It delivers nothing, and needs no Temporal. */
-export async function checkShare(connections: Connections, written: Share, job: Job): Promise<Check[]> {
+export async function checkShare(
+  connections: Connections,
+  written: Share,
+  job: Job,
+  scope?: CheckScope,
+): Promise<Check[]> {
   const checks: Check[] = [];
   /** Records what `test` finds or throws, and says whether all was well. */
   async function attempt(
@@ -36,14 +50,11 @@ export async function checkShare(connections: Connections, written: Share, job: 
     const findings = await Promise.resolve()
       .then(test)
       .catch((error: unknown): Finding[] => [{ ...toFailure(error), level: 'error' }]);
-    checks.push(
-      ...findings.map(({ level, message, hint }) => ({
-        subject,
-        level,
-        message: secrets.redact(message),
-        hint,
-      })),
-    );
+    for (const { level, message, hint } of findings) {
+      const check = { subject, level, message: secrets.redact(message), hint: hint && secrets.redact(hint) };
+      checks.push(check);
+      scope?.onCheck(check);
+    }
     return findings.every(({ level }) => level !== 'error');
   }
 
@@ -57,13 +68,13 @@ export async function checkShare(connections: Connections, written: Share, job: 
   );
 
   let news: Finding[] = [];
-  if (hasStore && share.store !== undefined) {
+  if (hasStore && share.store !== undefined && !scope) {
     ({ share, findings: news } = await checkNewTables(connections, written, job).catch((error: unknown) => ({
       share,
       findings: [{ ...toFailure(error), level: written.include ? 'error' : 'warning' } as const],
     })));
   }
-  const tables = sharedTables(share);
+  const tables = sharedTables(share, scope && [...scope.tables]);
 
   const shapes = new Map<string, Shape>();
   let checkTable =
@@ -104,9 +115,10 @@ export async function checkShare(connections: Connections, written: Share, job: 
 
   async function checkDestinations(own: Connections, all: Share): Promise<Finding[]> {
     await mapConcurrently(
-      Object.keys(all.destinations),
+      Object.keys(all.destinations).filter((name) => scope?.destinations.has(name) ?? true),
       all.tenantColumn === undefined ? 1 : 8,
       async (name) => {
+        job.signal.throwIfAborted();
         const task = { connections: own, destination: destinationOf(all, name), job };
         const theirs = tables.filter((table) => receives(task.destination, table.name, share));
         if (await attempt(`destination ${name}`, () => checkDestinationFilters(task, theirs, shapes), own))
@@ -140,6 +152,8 @@ async function checkRead(
   }
   const findings = await source.check(plan, folder.files.store);
   const message = `${table.path.join('.')}: a ${table.kind} of ${formatCount(table.columns.length, 'column')}, method ${settings.method}.`;
+  const clash = flagClash(settings);
+  if (clash) findings.push({ level: 'warning', message: clash, hint: 'Choose another "deleteFlag".' });
   return findings.some(({ level }) => level === 'error') ? findings : [{ level: 'ok', message }, ...findings];
 }
 

@@ -10,15 +10,19 @@ const [tableDefaults, formatDefaults] = [tableSettings.parse({}), formatSettings
 export function sharesToYaml(shares: readonly Share[]): string {
   const written = shares.map(({ name, ...share }) => {
     const format = without(formatDefaults, share.format);
-    const ownTables = Object.entries(share.tables).map(
-      ([table, settings]) => [table, tableAsWritten(settings)] as const,
-    );
-    return [
-      name,
-      without({ ...shareDefaults, format: {} }, { ...share, format, tables: Object.fromEntries(ownTables) }),
-    ] as const;
+    const own = {
+      tables: tablesAsWritten(share.tables),
+      ...(share.switchedOff && { switchedOff: tablesAsWritten(share.switchedOff) }),
+    };
+    return [name, without({ ...shareDefaults, format: {} }, { ...share, format, ...own })] as const;
   });
   return stringify({ shares: Object.fromEntries(written) }, { aliasDuplicateObjects: false });
+}
+
+function tablesAsWritten(named: Share['tables']): object {
+  return Object.fromEntries(
+    Object.entries(named).map(([name, settings]) => [name, tableAsWritten(settings)]),
+  );
 }
 
 export function tableAsWritten(settings: TableSettings): Partial<TableSettings> {

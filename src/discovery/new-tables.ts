@@ -50,7 +50,7 @@ export async function newTables(
   if (!hasStart(record, share)) {
     if (!(await hasDelivered(connections, share))) return undefined;
     // These settings may be a file's that is never applied, so its tables are not noted.
-    const bare = { ...share, tables: {}, included: undefined };
+    const bare = { ...share, tables: {}, switchedOff: undefined, included: undefined };
     record = await noteTables(connections, bare, () => Promise.resolve(all));
   }
   const isKnown = amongMarks(record, [...(record.atStart?.tables ?? []), ...record.listed]);

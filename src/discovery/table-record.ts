@@ -9,8 +9,8 @@ import { StorePath } from '../log/store-path.ts';
 import {
   includedIn,
   listedSources,
+  listedTables,
   withIncluded,
-  withoutIncluded,
   type IncludedTable,
   type IncludedTables,
 } from '../settings/included-tables.ts';
@@ -68,7 +68,7 @@ export function updateRecord(
 export function withSettings(record: TableRecord, share: Share): TableRecord {
   const adding = (marks: readonly string[], names: readonly string[]): string[] =>
     [...new Set([...marks, ...names.map((name) => markOf(record, name))])].sort();
-  const [sources, names] = [listedSources(share), Object.keys(withoutIncluded(share).tables)];
+  const [sources, names] = [listedSources(share), Object.keys(listedTables(share))];
   const { listed, reserved, included } = record;
   const unrecorded = Object.entries(includedIn(share)).filter(([name]) => !Object.hasOwn(included, name));
   return {

@@ -40,7 +40,9 @@ export async function tablesToAdd(connections: Connections, share: Share): Promi
   );
 
   const taken = new Set(
-    Object.keys({ ...share.tables, ...record.included }).map((name) => name.toLowerCase()),
+    Object.keys({ ...share.tables, ...share.switchedOff, ...record.included }).map((name) =>
+      name.toLowerCase(),
+    ),
   );
   const described = await describeTables(connections, share, wanted);
   const starters = starterTables(described, (name) => taken.has(name.toLowerCase())).map((starter) => ({

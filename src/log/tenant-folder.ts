@@ -1,7 +1,8 @@
 // Each tenant's rows of a table are a delivery folder of their own, inside the share's `_luge/`. The tenant's
 // destinations follow it, and so never read another's rows.
 import type { SharedTable } from '../settings/shared-table.ts';
-import { tenantsIn, type TenantSetting } from '../settings/tenancy.ts';
+import type { TenantSetting } from '../settings/tenancy-fields.ts';
+import { tenantsIn } from '../settings/tenancy.ts';
 import { digest } from '../system/digest.ts';
 import { logFolder } from './layout.ts';
 import { StorePath } from './store-path.ts';

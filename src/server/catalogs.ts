@@ -1,5 +1,6 @@
 import { suggestSettings } from '../config/suggestions.ts';
 import type { Connections } from '../connectors/connections.ts';
+import type { ForeignKey } from '../connectors/foreign-key.ts';
 import type { SourceTable } from '../connectors/source.ts';
 import { canRise, isNumber, isTime, type Column } from '../core/column.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
@@ -11,6 +12,7 @@ import { tableFolder } from '../log/table-folder.ts';
 import type { Share } from '../settings/share.ts';
 import { rootOf, sharedTables } from '../settings/shared-table.ts';
 import { planner, planRead } from '../sync/plan-read.ts';
+import { catalogTies } from './catalog-ties.ts';
 import type { Catalog, CatalogColumn, CatalogTable } from './schemas/catalog.ts';
 
 /** A warehouse's catalog is slow to read, and may be billed. */
@@ -19,6 +21,8 @@ const keptFor = 300_000;
 interface CachedCatalog {
   readonly at: number;
   readonly tables: Promise<SourceTable[]>;
+  /** Read only for a share with tenants. */
+  keys?: readonly ForeignKey[];
 }
 
 /** What the shares' sources hold. */
@@ -31,15 +35,22 @@ export class Catalogs {
     if (share.store === undefined)
       return { readAt: new Date().toISOString(), methods: [], tables: await this.received(share) };
     const { methods } = await this.connections.open('source', share.source);
-    const { at, tables } = this.read(share.source, isRefresh ? 0 : keptFor);
+    const cached = this.read(share.source, isRefresh ? 0 : keptFor);
+    const tables = await cached.tables;
+    const { tenantColumn } = share;
+    const ties =
+      tenantColumn === undefined
+        ? []
+        : catalogTies(share, tenantColumn, tables, await this.keysOf(share.source, cached));
     return {
-      readAt: new Date(at).toISOString(),
+      readAt: new Date(cached.at).toISOString(),
       methods,
-      tables: (await tables).map((table) => ({
+      tables: tables.map((table, index) => ({
         names: table.names,
         kind: table.kind,
         columns: table.columns.map(describeColumn),
         suggestions: suggestSettings(table),
+        ties: ties[index],
         bytes: table.bytes,
         problem: table.problem && this.connections.redact(table.problem),
       })),
@@ -68,6 +79,12 @@ export class Catalogs {
     this.cache.set(name, cached);
     tables.catch(() => this.cache.delete(name));
     return cached;
+  }
+
+  private async keysOf(name: string, cached: CachedCatalog): Promise<readonly ForeignKey[]> {
+    const source = await this.connections.open('source', name);
+    const readable = (await cached.tables).filter(({ problem }) => !problem);
+    return (cached.keys ??= (await source.foreignKeys?.(readable)) ?? []);
   }
 
   private async received(share: Share): Promise<CatalogTable[]> {

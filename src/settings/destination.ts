@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { limits } from '../core/limits.ts';
 import { destinationFormat, type FormatSettings, type LakeFormat } from './format.ts';
-import { tenantSetting } from './tenancy.ts';
+import { tenantSetting } from './tenancy-fields.ts';
 import { columnList, compactAfter, folderName, period, prefix } from './values.ts';
 import { webhookSettings } from './webhooks.ts';
 

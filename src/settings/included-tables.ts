@@ -32,16 +32,21 @@ export function withoutIncluded(share: Share): Share {
   return { ...written, tables: Object.fromEntries(tables) };
 }
 
-/** How the tables that a share lists are written in its source. */
+/** The tables that a share lists. One that is switched off still holds its name and its source. */
+export function listedTables(share: Share): Share['tables'] {
+  return { ...withoutIncluded(share).tables, ...share.switchedOff };
+}
+
+/** How they are written in its source. */
 export function listedSources(share: Share): string[] {
-  return Object.entries(withoutIncluded(share).tables).map(([name, { from }]) => from ?? name);
+  return Object.entries(listedTables(share)).map(([name, { from }]) => from ?? name);
 }
 
 /** Adds those of the tables that still match, and whose name and source the share does not list itself. */
 export function withIncluded(share: Share, found: IncludedTables = {}): Share {
   const written = withoutIncluded(share);
   if (!written.include) return written;
-  const names = new Set(Object.keys(written.tables).map((name) => name.toLowerCase()));
+  const names = new Set(Object.keys(listedTables(written)).map((name) => name.toLowerCase()));
   const sources = new Set(listedSources(written).map((from) => from.toLowerCase()));
   const kept = Object.entries(found).filter(
     ([name, { source, settings }]) =>

@@ -46,6 +46,10 @@ export const shareFields = z.strictObject({
   tenantDefaults: tenantDefaults.optional(),
   include: includeSetting.optional(),
   tables: z.record(folderName, tableSettings),
+  switchedOff: z
+    .record(folderName, tableSettings)
+    .optional()
+    .describe('Tables that are not shared, and keep their names and settings for when they are again'),
   destinations: z.record(folderName, destinationSettings).default({}),
 });
 

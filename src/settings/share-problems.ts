@@ -19,6 +19,7 @@ export function shareProblems(share: ShareSettings): SettingProblem[] {
       ? [{ path: ['include'], message: 'needs a share that reads a database, and has a "store"' }]
       : []),
     ...within(['tables'], clashes(tables)),
+    ...within(['switchedOff'], switchedOffProblems(share)),
     ...Object.entries(share.tables).flatMap(([name, table]) =>
       within(
         ['tables', name],
@@ -58,7 +59,7 @@ export function destinationProblems(own: DestinationSettings, share: ShareSettin
 function tableListProblems(destination: DestinationSettings, share: ShareSettings): SettingProblem[] {
   const tables = Object.keys(share.tables);
   const unknown = Object.keys(destination.tables ?? {})
-    .filter((name) => !tables.includes(name))
+    .filter((name) => !tables.includes(name) && !Object.hasOwn(share.switchedOff ?? {}, name))
     .map((name) => {
       const close = nearest(name, tables);
       const otherwise = share.include ? '; "luge init --update" lists those that were included' : '';
@@ -80,6 +81,17 @@ function tableListProblems(destination: DestinationSettings, share: ShareSetting
     ),
   );
   return destination.tables ? within(['tables'], [...unknown, ...clashes(names), ...filters]) : [];
+}
+
+/** Their other settings are checked when they are switched on. */
+function switchedOffProblems({ tables, switchedOff = {} }: ShareSettings): SettingProblem[] {
+  const shared = new Map(Object.keys(tables).map((name) => [name.toLowerCase(), name]));
+  return Object.keys(switchedOff).flatMap((name) => {
+    const rival = shared.get(name.toLowerCase());
+    return rival
+      ? { path: [name], message: `has the name of the shared table "${rival}"; keep one of them` }
+      : [];
+  });
 }
 
 function lakeProblems(destination: DestinationSettings): SettingProblem[] {

@@ -3,7 +3,7 @@ import { methodNames, methods } from '../core/method.ts';
 import { loadSettings } from './load.ts';
 import type { SettingProblem } from './problem.ts';
 import { featureFlags, shredSettings } from './shred.ts';
-import { tenancySettings } from './tenancy.ts';
+import { tenancySettings } from './tenancy-fields.ts';
 import { columnList, compactAfter, duration, percentage, period, size } from './values.ts';
 
 const tableFields = z.strictObject({

@@ -53,6 +53,8 @@ function referenceProblem(share: ShareSettings, text: string): string | undefine
     return share.tables[parent]?.everyTenant
       ? `refers to "${parent}", whose rows are no one tenant's`
       : undefined;
+  const off = parseReference({ tables: share.switchedOff ?? {} }, text);
+  if (off) return `refers to "${off.parent}", which is switched off`;
   const close = nearest(text.split('.')[0] ?? '', Object.keys(share.tables));
   return `must be a table of this share and its column, as in ${close ?? 'orders'}.id`;
 }

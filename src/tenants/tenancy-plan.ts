@@ -70,7 +70,8 @@ function requireTenantColumn(name: string, table: string, { columns }: Shape): C
   }
 }
 
-function hasOneSpelling({ type }: Column): boolean {
+/** Whether a column can hold tenants. */
+export function hasOneSpelling({ type }: Column): boolean {
   return (
     ['integer', 'numeric', 'text', 'uuid'].includes(type.kind) ||
     (type.kind === 'decimal' && type.scale === 0)

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { methodNames } from '../../src/core/method.ts';
 import { edited } from '../../src/server/edit.ts';
-import { effectsOf } from '../../src/server/effects.ts';
+import { effectsOf } from '../../src/server/effects/effects.ts';
 import { edit as editSchema } from '../../src/server/schemas/edit.ts';
 import { historyNames, mergeNames } from '../../src/settings/merges.ts';
 import { namedShare } from '../../src/settings/share.ts';

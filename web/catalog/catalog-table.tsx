@@ -1,102 +1,71 @@
-import { useCallback, useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
+import type { Share } from '../../src/settings/share.ts';
 import { LongTable } from '../parts/long-table.tsx';
+import { useMayAct } from '../role.ts';
 import { CatalogRow } from './catalog-row.tsx';
 import { columnSettings } from './column-picker.tsx';
-import type { Choice } from './edits.ts';
 import type { Row } from './rows.ts';
-import { HistoryPicker, LoadPicker, MergePicker, type OfferedChoices } from './strategy-pickers.tsx';
+import type { OfferedChoices } from './strategy-pickers.tsx';
+import { tieFault } from './ties.ts';
 import type { EditableDraft } from './use-draft.ts';
+import type { Ticks } from './use-ticks.ts';
 
 interface Props {
   readonly rows: readonly Row[];
   readonly draft: EditableDraft;
+  /** The settings with the edits. */
+  readonly edited: Share;
+  readonly ticks: Ticks;
   readonly offer: OfferedChoices;
   readonly isSourceRead: boolean;
 }
 
-export function CatalogTable({ rows, draft: { base, edits, apply }, offer, isSourceRead }: Props): ReactNode {
-  const [names, setNames] = useState<ReadonlySet<string>>(new Set());
-  const select = useCallback((some: readonly Row[], isSelected: boolean) => {
-    const given = new Set(some.map(({ name }) => name));
-    setNames(
-      (last) => new Set(isSelected ? [...last, ...given] : [...last].filter((name) => !given.has(name))),
-    );
-  }, []);
-  // A bulk edit never reaches a table that the search hides.
-  const selected = rows.filter(({ name }) => names.has(name));
+const tenant = { title: 'Tenant', tip: "What says whose each row is: a column, or its parent's tenant." };
+
+export function CatalogTable({ rows, draft, edited, ticks, offer, isSourceRead }: Props): ReactNode {
+  const [{ edits, apply }, { names, select }] = [draft, ticks];
+  const mayAct = useMayAct();
+  const { tenantColumn } = edited;
+  const explained = (setting: string, { title, tip }: typeof tenant): ReactNode => (
+    <th key={setting} className={`column ${setting}`}>
+      <span className="explained" tabIndex={0} data-tip={tip}>
+        {title}
+      </span>
+    </th>
+  );
   const head = (
     <>
-      <td className="tick">
-        <input
-          type="checkbox"
-          aria-label="Select all"
-          checked={selected.length === rows.length}
-          onChange={({ target }) => select(rows, target.checked)}
-        />
-      </td>
-      <th>Table</th>
+      {mayAct && (
+        <td className="tick">
+          <input
+            type="checkbox"
+            aria-label="Select all"
+            checked={rows.every(({ name }) => names.has(name))}
+            onChange={({ target }) => select(rows, target.checked)}
+          />
+        </td>
+      )}
+      <th className="name">Table</th>
       <th className="toggle">Shared</th>
+      {tenantColumn !== undefined && explained('tenant', tenant)}
       <th className="load">Load strategy</th>
       {offer.isAdvanced && <th className="merge">Merge strategy</th>}
       {offer.isAdvanced && <th className="history">History</th>}
-      {Object.entries(columnSettings).map(([setting, { title, tip }]) => (
-        <th key={setting} className={`column ${setting}`}>
-          <span className="explained" tabIndex={0} data-tip={tip}>
-            {title}
-          </span>
-        </th>
-      ))}
+      {Object.entries(columnSettings).map((entry) => explained(...entry))}
     </>
   );
   return (
-    <>
-      {selected.length > 0 && (
-        <BulkBar
-          count={selected.length}
-          offer={offer}
-          onChoose={(choice) => apply(selected, choice)}
-          onClear={() => setNames(new Set())}
+    <LongTable label="Catalog" head={head} rows={rows}>
+      {(row, position) => (
+        <CatalogRow
+          key={row.name}
+          share={edited.name}
+          edit={edits.get(row.name)}
+          tieFault={tieFault(row, edited)}
+          isSelected={names.has(row.name)}
+          {...{ row, position, offer, tenantColumn, isSourceRead, select, apply }}
         />
       )}
-      <LongTable label="Catalog" head={head} rows={rows}>
-        {(row, position) => (
-          <CatalogRow
-            key={row.name}
-            share={base.share.name}
-            edit={edits.get(row.name)}
-            isSelected={names.has(row.name)}
-            {...{ row, position, offer, isSourceRead, select, apply }}
-          />
-        )}
-      </LongTable>
-    </>
-  );
-}
-
-interface BulkProps {
-  readonly count: number;
-  readonly offer: OfferedChoices;
-  readonly onChoose: (choice: Choice) => void;
-  readonly onClear: () => void;
-}
-
-function BulkBar({ count, offer, onChoose, onClear }: BulkProps): ReactNode {
-  const common = { of: 'the selected tables', onChoose };
-  return (
-    <div className="bar bulk" role="group" aria-label="Bulk edit">
-      <strong>{count.toLocaleString('en')} selected</strong>
-      <button className="button" onClick={() => onChoose(true)}>
-        Share
-      </button>
-      <button className="button" onClick={() => onChoose(false)}>
-        Stop sharing
-      </button>
-      <LoadPicker {...common} offer={offer} />
-      {offer.isAdvanced && <MergePicker {...common} />}
-      {offer.isAdvanced && <HistoryPicker {...common} />}
-      <button className="button plain last" onClick={onClear}>
-        Clear selection
-      </button>
-    </div>
+    </LongTable>
   );
 }

@@ -2,13 +2,11 @@ import type { ReactNode } from 'react';
 import type { SettingChange } from '../../src/settings/changes.ts';
 import { Icon } from '../parts/icon.tsx';
 
-const listed = 100;
-
 /** Settings as `luge.yaml` spells them, each with its old value and its new. */
 export function Changes({ changes }: { changes: readonly SettingChange[] }): ReactNode {
   return (
     <ul className="changes" aria-label="Changed settings" tabIndex={0}>
-      {changes.slice(0, listed).map(({ path, from, to }) => (
+      {changes.map(({ path, from, to }) => (
         <li key={JSON.stringify(path)}>
           <span>{(path[0] === 'tables' ? path.slice(1) : path).join(' › ')}</span>
           <span>
@@ -18,7 +16,6 @@ export function Changes({ changes }: { changes: readonly SettingChange[] }): Rea
           </span>
         </li>
       ))}
-      {changes.length > listed && <li>and {(changes.length - listed).toLocaleString('en')} more</li>}
     </ul>
   );
 }

@@ -1,10 +1,12 @@
 import type { ReactNode } from 'react';
+import type { CatalogColumn } from '../../src/server/schemas/catalog.ts';
 import type { TablePatch } from '../../src/server/schemas/edit.ts';
+import { flagClash } from '../../src/settings/needed-settings.ts';
 import type { TableSettings } from '../../src/settings/table.ts';
 import type { Option } from '../parts/option-list.tsx';
-import { Picker } from '../parts/picker.tsx';
 import { columnsRead, suggestedColumns } from './edits.ts';
 import type { Row } from './rows.ts';
+import { SettingPicker } from './setting-picker.tsx';
 
 export const columnSettings = {
   key: { title: 'Key', tip: 'The columns that identify a row.' },
@@ -16,6 +18,9 @@ export const columnSettings = {
 };
 
 export type ColumnSetting = keyof typeof columnSettings;
+
+/** No column has this name. */
+const wholeCursor = '\0';
 
 interface Props {
   readonly row: Row;
@@ -33,11 +38,23 @@ export function ColumnPicker({ row, setting, settings, onChoose }: Props): React
   const chosen = named.map(
     (given) => columns.find((column) => column.name.toLowerCase() === given.toLowerCase())?.name ?? given,
   );
+  const clash = isOptional ? flagClash(settings) : undefined;
+  // Only the file makes a cursor of several columns. It is one option, and any column takes its place.
+  const composite =
+    setting === 'cursor' && row.saved?.cursor?.[1] !== undefined ? row.saved.cursor : undefined;
+  const isComposite = setting === 'cursor' && named.length > 1;
+
+  function suits({ name: column, suits: roles }: CatalogColumn): boolean {
+    const tried = isOptional
+      ? { deleteFlag: column }
+      : { key: undefined, cursor: undefined, [setting]: [column] };
+    return roles.includes(setting) && !flagClash({ ...settings, ...tried });
+  }
 
   function options(): Option<string>[] {
     const suggested = suggestedColumns(row, settings.method, setting);
     const fitting = columns
-      .filter((column) => column.suits.includes(setting) || chosen.includes(column.name))
+      .filter((column) => suits(column) || chosen.includes(column.name))
       .map(({ name: value, type }) => ({
         value,
         title: value,
@@ -50,6 +67,7 @@ export function ColumnPicker({ row, setting, settings, onChoose }: Props): React
       .map((value) => ({ value, title: value, note: 'not in the source' }));
     return [
       ...(isOptional || fitting.length === 0 ? [{ value: '', title: 'None' }] : []),
+      ...(composite ? [{ value: wholeCursor, title: composite.join(', '), note: 'as saved' }] : []),
       ...gone,
       ...fitting,
     ];
@@ -57,23 +75,25 @@ export function ColumnPicker({ row, setting, settings, onChoose }: Props): React
 
   function pick(column: string): void {
     const key = chosen.includes(column) ? chosen.filter((other) => other !== column) : [...chosen, column];
-    if (setting === 'key') onChoose({ key: key.length > 0 ? key : null });
-    else if (column === '') onChoose({ [setting]: null });
-    else if (!chosen.includes(column)) onChoose(isOptional ? { deleteFlag: column } : { cursor: [column] });
+    if (column === '') onChoose({ [setting]: null });
+    else if (setting === 'key') onChoose({ key: key.length > 0 ? key : null });
+    else if (column === wholeCursor) onChoose({ cursor: composite });
+    else if (isComposite || !chosen.includes(column))
+      onChoose(isOptional ? { deleteFlag: column } : { cursor: [column] });
   }
 
   return (
-    <Picker
+    <SettingPicker
       label={`${columnSettings[setting].title} of ${name}`}
       options={options}
-      chosen={chosen.length > 0 ? chosen : ['']}
+      chosen={isComposite ? [wholeCursor] : chosen.length > 0 ? chosen : ['']}
       onPick={pick}
       isMultiple={setting === 'key'}
-      isWrong={!isOptional && named.length === 0}
+      isWrong={isOptional ? clash !== undefined : named.length === 0}
       isDisabled={!source}
-      tip={named.length > 1 ? named.join(', ') : undefined}
+      tip={clash ?? (named.length > 1 ? named.join(', ') : undefined)}
     >
       {named.join(', ') || (isOptional ? <span className="muted">None</span> : 'Choose…')}
-    </Picker>
+    </SettingPicker>
   );
 }

@@ -5,22 +5,36 @@ import type { TablePatch } from '../../src/server/schemas/edit.ts';
 import { sameSettings, settingChanges } from '../../src/settings/changes.ts';
 import { leavesOut } from '../../src/settings/column-selection.ts';
 import { strategies } from '../../src/settings/merges.ts';
+import { needsOf as neededToRead, type Need } from '../../src/settings/needed-settings.ts';
 import { applyPatch } from '../../src/settings/patch.ts';
+import { newTable, type TableState } from '../../src/settings/table-edits.ts';
 import type { TableSettings } from '../../src/settings/table.ts';
 import type { Row } from './rows.ts';
 
-/** A table's unsaved edit: null takes it out of the share, and undefined leaves it alone. */
+/** A table's unsaved edit: null forgets the table and its settings, and undefined leaves it alone. */
 export type TableEdit = TablePatch | null | undefined;
 
-/** Sharing a table or not, or new values for some of its settings. */
-export type Choice = boolean | TablePatch;
+export type Edits = ReadonlyMap<string, TablePatch | null>;
 
-type Need = 'key' | 'cursor';
+/** Sharing a table or not, forgetting it, or new values for some of its settings. */
+export type Choice = boolean | null | TablePatch;
 
-const defaults: TableSettings = { method: 'full', merge: 'auto', history: 'type2' };
+function stateOf({ saved, isShared = false }: Row): TableState | undefined {
+  return saved && { ...saved, shared: isShared };
+}
 
-export function settingsOf({ saved }: Row, edit: TableEdit): TableSettings | undefined {
-  return edit === undefined ? saved : edit === null ? undefined : applyPatch(saved ?? defaults, edit);
+/** Undefined for a table that will not be shared. */
+export function settingsOf(row: Row, edit: TableEdit): TableSettings | undefined {
+  const state = edit === undefined ? stateOf(row) : edit && applyPatch(stateOf(row) ?? newTable, edit);
+  return state?.shared ? applyPatch(state, { shared: null }) : undefined;
+}
+
+/** Names only the settings that differ. */
+export function patchBetween(from: TableState, to: TableState): TablePatch | undefined {
+  const settings = settingChanges(from, to).map(({ path }) => path[0] as keyof TableState);
+  return settings.length > 0
+    ? Object.fromEntries(settings.map((name) => [name, to[name] ?? null]))
+    : undefined;
 }
 
 /** A received folder's method is its sender's. */
@@ -28,9 +42,8 @@ export function methodOf({ source }: Row, settings: TableSettings): Method {
   return source?.method ?? settings.method;
 }
 
-export function needsOf({ source }: Row, { method, merge }: TableSettings): Need[] {
-  if (source?.kind === 'folder') return [];
-  return [...methods[method].needs, ...(merge === 'auto' ? [] : strategies[merge].needs)];
+export function needsOf({ source }: Row, settings: TableSettings): Need[] {
+  return source?.kind === 'folder' ? [] : neededToRead(settings);
 }
 
 export function isIncomplete(row: Row, edit: TableEdit): boolean {
@@ -44,18 +57,23 @@ function keepsOnlyLatest(row: Row, settings: TableSettings): boolean {
   return merge !== 'auto' && strategies[merge].removes === 'absent' && methodOf(row, settings) !== 'full';
 }
 
-/** The edit after one more choice. It names only the settings that differ from the saved ones. */
+/** The edit after one more choice. */
 export function choose(row: Row, edit: TableEdit, choice: Choice): TableEdit {
-  const { name, from, saved } = row;
-  const settings = settingsOf(row, edit);
-  if (choice === false) return saved ? null : undefined;
-  if (choice === true && settings) return edit;
-  if (choice === true) return saved ? undefined : from === name ? {} : { from };
+  const [saved, settings] = [stateOf(row), settingsOf(row, edit)];
+  if (row.isIncluded) return edit;
+  if (choice === null) return saved ? null : undefined;
+  if (typeof choice === 'boolean') {
+    if (saved) return patchBetween(saved, { ...applyPatch(saved, edit ?? {}), shared: choice });
+    return choice ? (edit ?? firstEdit(row)) : undefined;
+  }
   // A table that already has the method keeps its merge, which may be out of sight.
   if (!settings || choice.method === settings.method) return edit;
-  const changes = settingChanges(saved ?? defaults, completed(row, settings, choice));
-  if (saved && changes.length === 0) return undefined;
-  return Object.fromEntries(changes.map(({ path: [setting = ''], to }) => [setting, to ?? null]));
+  const patch = patchBetween(saved ?? newTable, { ...completed(row, settings, choice), shared: true });
+  return saved ? patch : (patch ?? {});
+}
+
+function firstEdit({ name, from, ties }: Row): TablePatch {
+  return { ...(from !== name && { from }), ...ties?.find(({ isSuggested }) => isSuggested)?.settings };
 }
 
 /** The cursor for `append` is when rows were created, and for other methods when they last changed. */
@@ -73,7 +91,7 @@ export function columnsRead(row: Row): CatalogColumn[] {
   return row.source?.columns.filter(({ name }) => isRead(row, name)) ?? [];
 }
 
-function isRead({ saved = defaults }: Row, column: string): boolean {
+function isRead({ saved = newTable }: Row, column: string): boolean {
   return !leavesOut(saved, column);
 }
 

@@ -1,14 +1,20 @@
-import { isIncomplete, type TableEdit } from './edits.ts';
+import type { Edits } from './edits.ts';
+import type { Fault } from './faults.ts';
 import type { Row } from './rows.ts';
+
+interface Unsaved {
+  readonly edits: Edits;
+  readonly faults: ReadonlyMap<string, Fault>;
+}
 
 /** The first three filters go by what is saved, so that a row stays in place while it is edited. */
 export const filters = {
   All: () => true,
-  Shared: ({ saved }) => saved !== undefined,
-  'Not shared': ({ saved }) => saved === undefined,
-  Edited: (_, edit) => edit !== undefined,
-  Incomplete: (row, edit) => edit !== undefined && isIncomplete(row, edit),
-} satisfies Record<string, (row: Row, edit: TableEdit) => boolean>;
+  Shared: ({ isShared }) => isShared === true,
+  'Not shared': ({ isShared }) => !isShared,
+  Edited: ({ name }, { edits }) => edits.has(name),
+  Incomplete: ({ name }, { faults }) => faults.has(name),
+} satisfies Record<string, (row: Row, unsaved: Unsaved) => boolean>;
 
 export type Filter = keyof typeof filters;
 

@@ -1,82 +1,84 @@
 import { useEffect, useState, type ReactNode } from 'react';
 import { isLugeError, toFailure, type Failure } from '../../src/core/errors.ts';
-import type { Edit, Effect, Preview, RunningShare } from '../../src/server/schemas/edit.ts';
+import type { Preview } from '../../src/server/schemas/edit.ts';
 import { call, sharePath } from '../api.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { Loading } from '../parts/placeholders.tsx';
 import { Changes } from './changes.tsx';
+import { requestOf, save } from './draft-store.ts';
+import { CheckNotice, EffectNotice } from './review-notices.tsx';
+import type { EditableDraft } from './use-draft.ts';
 
 interface Props {
-  readonly share: string;
-  readonly edit: Edit;
-  readonly onSaved: (saved: RunningShare) => void;
+  readonly draft: EditableDraft;
   readonly onConflict: () => void;
   readonly onClose: () => void;
 }
 
 /** Shows what an edit will do, and then saves it. */
-export function Review({ share, edit, onSaved, onConflict, onClose }: Props): ReactNode {
+export function Review({ draft, onConflict, onClose }: Props): ReactNode {
+  const { base, edits, isSaving } = draft;
   const [preview, setPreview] = useState<Preview>();
-  const [failure, setFailure] = useState<Failure>();
-  const [isConfirmed, setConfirmed] = useState(false);
-  const [isSaving, setSaving] = useState(false);
-  const path = `${sharePath(share)}/settings`;
-  const isDangerous = preview?.effects.some(({ level }) => level === 'danger');
+  const [refusal, setRefusal] = useState<Failure>();
+  const [agreed, setAgreed] = useState<readonly string[]>([]);
+  const { name } = base.share;
+  const { effects = [], checks = [] } = preview ?? {};
+  const failure = refusal ?? draft.failure;
 
-  function fail(error: unknown): void {
-    setSaving(false);
-    if (isLugeError(error, 'conflict')) onConflict();
-    else setFailure(toFailure(error));
-  }
+  useEffect(() => {
+    call<Preview>('POST', `${sharePath(name)}/settings/preview`, requestOf(draft)).then(
+      setPreview,
+      (error) => (isLugeError(error, 'conflict') ? onConflict() : setRefusal(toFailure(error))),
+    );
+  }, []);
 
-  function save(): void {
-    setSaving(true);
-    call<RunningShare>('PATCH', path, edit).then(onSaved, fail);
-  }
-
-  useEffect(() => void call<Preview>('POST', `${path}/preview`, edit).then(setPreview, fail), []);
-
-  const consent = isDangerous && (
-    <label className="labelled">
-      <input type="checkbox" checked={isConfirmed} onChange={({ target }) => setConfirmed(target.checked)} />
-      Keep only the latest increment, and remove the other rows
+  // A failing check does not forbid saving, as a destination that is down must not keep a share from being edited.
+  const risks = [
+    effects.some(({ level }) => level === 'danger') &&
+      'Keep only the latest increment, and remove the other rows',
+    checks.some(({ level }) => level === 'error') && 'Save although the check fails',
+  ].filter((risk) => risk !== false);
+  const consent = risks.map((risk) => (
+    <label key={risk} className="labelled consent">
+      <input
+        type="checkbox"
+        checked={agreed.includes(risk)}
+        onChange={({ target }) =>
+          setAgreed(target.checked ? [...agreed, risk] : agreed.filter((each) => each !== risk))
+        }
+      />
+      {risk}
     </label>
-  );
+  ));
   const action = (
     <button
-      className={`button ${isDangerous ? 'danger' : 'primary'}`}
-      disabled={!preview || isSaving || (isDangerous && !isConfirmed)}
-      onClick={save}
+      className={`button ${risks.length > 0 ? 'danger' : 'primary'}`}
+      disabled={!preview || agreed.length < risks.length}
+      // A disabled button would lose the focus.
+      aria-disabled={isSaving}
+      onClick={() =>
+        isSaving || void save(name, { base, edits }).then((hasMoved) => hasMoved && onConflict())
+      }
     >
       {isSaving ? 'Saving…' : 'Save'}
     </button>
   );
   return (
-    <Dialog title="What saving will do" consent={consent} action={action} onClose={onClose}>
+    <Dialog title="What saving will do" {...{ consent, action, onClose }} isUnderWay={isSaving}>
       {failure && (
         <Notice level="error" title={failure.message}>
           {failure.hint}
         </Notice>
       )}
       {!preview && !failure && <Loading />}
-      {preview?.effects.map((effect) => (
-        <EffectNotice key={effect.message} {...effect} />
+      {(['error', 'warning'] as const).map((level) =>
+        checks.map((check, index) => check.level === level && <CheckNotice key={index} {...check} />),
+      )}
+      {effects.map((effect, index) => (
+        <EffectNotice key={index} {...effect} />
       ))}
       {preview && <Changes changes={preview.changes} />}
     </Dialog>
-  );
-}
-
-const namedTables = 4;
-
-function EffectNotice({ level, title, message, tables }: Effect): ReactNode {
-  const others = tables.length - namedTables;
-  const names =
-    tables.slice(0, namedTables).join(', ') + (others > 0 ? ` and ${others.toLocaleString('en')} more` : '');
-  return (
-    <Notice level={level === 'danger' ? 'error' : level} title={`${title}: ${names}`}>
-      {message}
-    </Notice>
   );
 }

@@ -13,7 +13,7 @@ import {
   type MergeName,
 } from '../../src/settings/merges.ts';
 import type { Option } from '../parts/option-list.tsx';
-import { Picker } from '../parts/picker.tsx';
+import { SettingPicker } from './setting-picker.tsx';
 
 /** `value` is absent where the picker stands for many tables. */
 interface Props<Value> {
@@ -29,6 +29,9 @@ export interface OfferedChoices {
 }
 
 const basicMethods: readonly Method[] = ['full', 'update-append'];
+
+const whySuggested =
+  'Suggested, as the table has a primary key: it misses no change, and sends only changes.';
 
 function explain({ explanation, needs }: { explanation: string; needs: readonly string[] }): string {
   return needs.length > 0 ? `${explanation}\nNeeds a ${needs.join(' and a ')}.` : explanation;
@@ -47,7 +50,7 @@ export function LoadPicker({
     ...(value ? [value] : []),
   ]);
   return (
-    <Picker
+    <SettingPicker
       label={`Load strategy of ${of}`}
       chosen={value ? [value] : []}
       tip={value && explain(methods[value])}
@@ -58,14 +61,14 @@ export function LoadPicker({
           title: methods[method].title,
           note: method === 'full' ? 'default' : undefined,
           tag: method === suggested ? 'Suggested' : undefined,
-          tip: explain(methods[method]),
+          tip: explain(methods[method]) + (method === suggested ? `\n${whySuggested}` : ''),
         }))
       }
       // Each basic choice comes with the merge that suits it.
       onPick={(method) => onChoose(offer.isAdvanced ? { method } : { method, merge: 'auto' })}
     >
       {value ? methods[value].title : 'Load strategy'}
-    </Picker>
+    </SettingPicker>
   );
 }
 
@@ -92,7 +95,7 @@ export function MergePicker({
 }: Props<MergeName> & { method?: Method }): ReactNode {
   const { title = 'Merge strategy', note, tag, tip } = (value && mergeOption(value, method)) ?? {};
   return (
-    <Picker
+    <SettingPicker
       label={`Merge strategy of ${of}`}
       chosen={value ? [value] : []}
       tip={tip}
@@ -101,7 +104,7 @@ export function MergePicker({
     >
       {title} {note && <span className="muted">· {note.replace(/ merge$/, '')}</span>}
       {tag && <span className="risk">· removes</span>}
-    </Picker>
+    </SettingPicker>
   );
 }
 
@@ -115,7 +118,7 @@ function historyOption(value: HistoryName): Option<HistoryName> {
 export function HistoryPicker({ of, value, onChoose }: Props<HistoryName>): ReactNode {
   const { title = 'History', tip } = (value && historyOption(value)) ?? {};
   return (
-    <Picker
+    <SettingPicker
       label={`History of ${of}`}
       chosen={value ? [value] : []}
       tip={tip}
@@ -123,6 +126,6 @@ export function HistoryPicker({ of, value, onChoose }: Props<HistoryName>): Reac
       onPick={(history) => onChoose({ history })}
     >
       {title}
-    </Picker>
+    </SettingPicker>
   );
 }

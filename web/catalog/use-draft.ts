@@ -1,63 +1,54 @@
-import { useCallback, useState } from 'react';
-import type { RunningShare, TablePatch } from '../../src/server/schemas/edit.ts';
-import { choose, type Choice } from './edits.ts';
+import { useCallback, useLayoutEffect, useSyncExternalStore } from 'react';
+import type { RunningShare } from '../../src/server/schemas/edit.ts';
+import { follow, onChange, stateOf, update, type DraftState } from './draft-store.ts';
+import type { Draft } from './draft.ts';
+import { choose, type Choice, type Edits } from './edits.ts';
+import { rebased } from './rebase.ts';
 import type { Row } from './rows.ts';
 
-export type Edits = ReadonlyMap<string, TablePatch | null>;
-
-interface Draft {
-  /** The settings that the edits were made on. */
-  readonly base: RunningShare;
-  readonly edits: Edits;
-}
-
-export interface EditableDraft extends Draft {
+export interface EditableDraft extends Draft, Omit<DraftState, 'draft' | 'answer'> {
+  readonly running: RunningShare;
+  /** Whether someone else has saved since the edits were begun. */
+  readonly isOutdated: boolean;
   readonly apply: (rows: readonly Row[], choice: Choice) => void;
   /** Keeps the edits, on top of what someone else has saved. */
   readonly rebase: () => void;
   readonly discard: () => void;
 }
 
-/** By share. They last while a person looks at other pages. */
-const drafts = new Map<string, Draft>();
 const noEdits: Edits = new Map();
 
-addEventListener('beforeunload', (event) => drafts.size > 0 && event.preventDefault());
-
-export function useDraft(running: RunningShare): EditableDraft {
-  const { name, tables } = running.share;
-  const [draft, setDraft] = useState(drafts.get(name));
+export function useDraft(fetched: RunningShare): EditableDraft {
+  const { name } = fetched.share;
+  const { draft, answer, ...state } = useSyncExternalStore(onChange, () => stateOf(name));
+  const running = answer && answer.revision > fetched.revision ? answer : fetched;
   const { base = running, edits = noEdits } = draft ?? {};
 
-  function keep(next: Draft): void {
-    if (next.edits.size > 0) drafts.set(name, next);
-    else drafts.delete(name);
-    setDraft(drafts.get(name));
-  }
+  useLayoutEffect(() => {
+    if (running === fetched) update(name, { answer: undefined });
+    follow(name, running);
+  }, [running, state.isSaving]);
 
   const apply = useCallback<EditableDraft['apply']>(
     (rows, choice) => {
-      const latest = drafts.get(name);
+      const latest = stateOf(name).draft;
       const next = new Map(latest?.edits);
       for (const row of rows) {
         const edit = choose(row, next.get(row.name), choice);
         if (edit === undefined) next.delete(row.name);
         else next.set(row.name, edit);
       }
-      keep({ base: latest?.base ?? running, edits: next });
+      update(name, { draft: { base: running, ...latest, edits: next } });
     },
     [running],
   );
 
-  // An edit of a table that the other person took out would put it back with its other settings lost.
-  const wasTakenOut = (table: string): boolean =>
-    Object.hasOwn(base.share.tables, table) && !Object.hasOwn(tables, table);
-  return {
-    base,
-    edits,
-    apply,
-    rebase: () =>
-      keep({ base: running, edits: new Map([...edits].filter(([table]) => !wasTakenOut(table))) }),
-    discard: () => keep({ base: running, edits: noEdits }),
-  };
+  function rebase(): void {
+    const { edits: kept, notes } = rebased(base.share, edits, running.share);
+    update(name, { draft: { base: running, edits: kept }, notes, failure: undefined });
+  }
+
+  const isOutdated = running.revision !== base.revision && !state.isSaving;
+  const discard = (): void => update(name, { draft: undefined, notes: undefined });
+  return { ...state, base, edits, running, isOutdated, apply, rebase, discard };
 }

@@ -7,10 +7,12 @@ interface Props {
   readonly consent?: ReactNode;
   /** The button that goes ahead. */
   readonly action?: ReactNode;
+  /** The action has begun, and closing no longer cancels it. */
+  readonly isUnderWay?: boolean;
   readonly onClose: () => void;
 }
 
-export function Dialog({ title, children, consent, action, onClose }: Props): ReactNode {
+export function Dialog({ title, children, consent, action, isUnderWay, onClose }: Props): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   useLayoutEffect(() => {
@@ -28,7 +30,7 @@ export function Dialog({ title, children, consent, action, onClose }: Props): Re
       <footer>
         {consent}
         <button className="button" onClick={onClose}>
-          {action ? 'Cancel' : 'Close'}
+          {action && !isUnderWay ? 'Cancel' : 'Close'}
         </button>
         {action}
       </footer>

@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { Roster } from '../../recipients/roster.ts';
 import { requireRevision } from '../../scheduler/configure.ts';
-import { settingChanges } from '../../settings/changes.ts';
+import type { SettingChange } from '../../settings/changes.ts';
 import { withIncluded } from '../../settings/included-tables.ts';
 import type { Share } from '../../settings/share.ts';
+import { editChanges } from '../../settings/table-edits.ts';
 import { edited } from '../edit.ts';
-import { effectsOf } from '../effects.ts';
+import { effectsOf } from '../effects/effects.ts';
+import { reviewChecks } from '../review-checks.ts';
 import { route, runningShare, type Backend } from '../route.ts';
 import { catalog } from '../schemas/catalog.ts';
 import { edit, preview, runningSettings, type Edit, type Preview } from '../schemas/edit.ts';
@@ -37,10 +39,10 @@ export const settingsRoutes = [
     id: 'previewEdit',
     method: 'POST',
     path: '/shares/:share/settings/preview',
-    summary: 'Check an edit, and say what would follow from it. Nothing is changed',
+    summary: 'Check an edit as "luge check" would, and say what would follow from it. Nothing is changed',
     input: edit,
     answer: preview,
-    handle: async (backend, { share }, input) => (await planEdit(backend, share, input)).preview,
+    handle: async (backend, { share }, input) => previewOf(backend, await planEdit(backend, share, input)),
   }),
   route({
     id: 'saveEdit',
@@ -63,29 +65,44 @@ async function wholeSettings(backend: Backend, name: string): Promise<{ share: S
   return { share: withIncluded(share, included), revision };
 }
 
-async function planEdit(
-  backend: Backend,
-  name: string,
-  input: Edit,
-): Promise<{ share: Share; preview: Preview }> {
-  const { catalogs, connections } = backend;
+interface PlannedEdit {
+  readonly before: Share;
+  readonly share: Share;
+  readonly changes: SettingChange[];
+  /** The tables whose settings differ, and those of them that will be shared. */
+  readonly changed: string[];
+  readonly shared: string[];
+}
+
+/** Refuses an edit that is out of date, or that the source could not be read by. */
+async function planEdit(backend: Backend, name: string, input: Edit): Promise<PlannedEdit> {
   const running = await wholeSettings(backend, name);
   requireRevision(running, input.revision);
   const share = edited(running.share, input);
-  const changes = settingChanges(running.share, share);
+  const changes = editChanges(running.share, share);
   const changed = [
     ...new Set(changes.flatMap(({ path: [part, table = ''] }) => (part === 'tables' ? table : []))),
   ];
-  await catalogs.requireReadable(
-    share,
-    changed.filter((table) => Object.hasOwn(share.tables, table)),
-  );
+  const shared = changed.filter((table) => Object.hasOwn(share.tables, table));
+  await backend.catalogs.requireReadable(share, shared);
+  return { before: running.share, share, changes, changed, shared };
+}
+
+async function previewOf({ connections }: Backend, plan: PlannedEdit): Promise<Preview> {
+  const { share, changes, changed } = plan;
   // A store that is down must not keep a share from being edited.
   const rosterOf = (own: Share): Promise<Roster | undefined> =>
     Roster.read(connections, own).catch(() => undefined);
-  const [before, after] = [await rosterOf(running.share), await rosterOf(share)];
+  const [before, after] = [await rosterOf(plan.before), await rosterOf(share)];
+  const whole = after?.share ?? share;
+  const checks = await reviewChecks(connections, { share, whole }, plan.shared);
+  const failing = new Set(checks.flatMap(({ level, subject }) => (level === 'error' ? subject : [])));
+  const fails = (destination: string): boolean => failing.has(`destination ${destination}`);
   const all = after?.open() ?? connections;
   const isTarget = (connection: string): boolean => all.has(connection) && all.canBe('target', connection);
-  const effects = effectsOf(before?.share ?? running.share, after?.share ?? share, changed, isTarget);
-  return { share, preview: { changes, effects } };
+  return {
+    changes,
+    checks,
+    effects: effectsOf(before?.share ?? plan.before, whole, changed, isTarget, fails),
+  };
 }

@@ -8,6 +8,19 @@ const column = z.object({
   suits: listOf(z.enum(['key', 'cursor', 'deleteFlag'])),
 });
 
+const ties = z.object({
+  columns: listOf(z.string()).describe('Those that could be its "tenantColumn"'),
+  suggestedColumn: z.string().optional(),
+  keys: listOf(
+    z.object({
+      parent: z.string().describe('The first of that table\'s "names"'),
+      columns: listOf(z.string()),
+      referenced: listOf(z.string()),
+      isSuggested: z.boolean(),
+    }),
+  ).describe('Its foreign keys that lead to a tenant, for "tenantVia"'),
+});
+
 const catalogTable = z.object({
   names: listOf(z.string()).describe('Each way to write it in "from", shortest first'),
   kind: z.enum(['table', 'view', 'folder']),
@@ -19,6 +32,7 @@ const catalogTable = z.object({
     createdAt: z.string().optional(),
     deleteFlag: z.string().optional(),
   }),
+  ties: ties.optional().describe('In a share with "tenantColumn"'),
   bytes: z.number().optional(),
   method: z.enum(methodNames).optional().describe("A received folder's method, which its sender chose"),
   problem: z.string().optional().describe('Why it cannot be read'),
@@ -31,5 +45,6 @@ export const catalog = z.object({
 });
 
 export type CatalogColumn = z.output<typeof column>;
+export type CatalogTies = z.output<typeof ties>;
 export type CatalogTable = z.output<typeof catalogTable>;
 export type Catalog = z.output<typeof catalog>;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { namedShare } from '../../settings/share.ts';
 import { tableSettings } from '../../settings/table.ts';
+import { tenancySettings } from '../../settings/tenancy-fields.ts';
 import { folderName } from '../../settings/values.ts';
 import { listOf } from './status.ts';
 
@@ -9,7 +10,13 @@ export const runningSettings = z.object({ share: namedShare, revision: z.int() }
 const { from, method, key, cursor, deleteFlag, deleteValues, merge, history, keepOnlyLatestBatch } =
   tableSettings.out.shape;
 
+const { tenantColumn, tenantVia, everyTenant } = tenancySettings;
+
 const tablePatch = z.strictObject({
+  shared: z
+    .boolean()
+    .optional()
+    .describe('False switches it off, and keeps all its settings for when it is true'),
   from: from.nullable(),
   method: method.unwrap().optional(),
   key: key.nullable(),
@@ -19,6 +26,9 @@ const tablePatch = z.strictObject({
   merge: merge.unwrap().optional(),
   history: history.unwrap().optional(),
   keepOnlyLatestBatch: keepOnlyLatestBatch.nullable(),
+  tenantColumn: tenantColumn.nullable(),
+  tenantVia: tenantVia.nullable().describe('Replaced whole'),
+  everyTenant: everyTenant.nullable(),
 });
 
 export const edit = z.strictObject({
@@ -33,6 +43,14 @@ const effect = z.object({
   title: z.string(),
   message: z.string(),
   tables: listOf(z.string()),
+  destinations: listOf(z.string()).optional().describe('All of them, where the message names only the first'),
+});
+
+const check = z.object({
+  subject: z.string().describe('Such as "table orders" or "destination globex"'),
+  level: z.enum(['ok', 'warning', 'error']),
+  message: z.string(),
+  hint: z.string().optional(),
 });
 
 export const preview = z.object({
@@ -40,6 +58,7 @@ export const preview = z.object({
     z.object({ path: listOf(z.string()), from: z.unknown().optional(), to: z.unknown().optional() }),
   ),
   effects: listOf(effect),
+  checks: listOf(check).describe('The warnings and errors of "luge check" for the changed tables'),
 });
 
 export type TablePatch = z.output<typeof tablePatch>;
