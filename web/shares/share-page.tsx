@@ -11,7 +11,12 @@ import { linkTo, type Route } from '../routes.ts';
 import { useAnswer } from '../use-answer.ts';
 import { Overview } from './overview.tsx';
 
-export function SharePage({ share, isCatalog, isDestinations }: Route & { share: string }): ReactNode {
+export function SharePage({
+  share,
+  isCatalog,
+  isDestinations,
+  search,
+}: Route & { share: string }): ReactNode {
   const view = useAnswer<ShareView>(sharePath(share), { isLive: true });
   const summary = view.answer?.summary;
   return (
@@ -37,7 +42,7 @@ export function SharePage({ share, isCatalog, isDestinations }: Route & { share:
         <Answered asked={view}>
           {(answer) =>
             isCatalog ? (
-              <CatalogTab share={share} revision={answer.status.revision} />
+              <CatalogTab share={share} revision={answer.status.revision} search={search} />
             ) : (
               <Overview {...answer} />
             )
