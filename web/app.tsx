@@ -26,7 +26,7 @@ export function App(): ReactNode {
       <Sidebar shares={list.answer?.shares ?? []} current={route.share} system={system} />
       <main>
         {system.answer?.hasWorker === false && !system.failure && (
-          <Notice level="warning" title="No worker is running">
+          <Notice level="warning" title="No worker is running" castsDoubt>
             Nothing is synced until one starts. Run <code>luge up</code> or <code>luge worker</code>.
           </Notice>
         )}

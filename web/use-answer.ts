@@ -2,7 +2,7 @@ import { useEffect, useState } from 'react';
 import { toFailure, type Failure } from '../src/core/errors.ts';
 import { call } from './api.ts';
 
-/** The last answer stays while the next is on its way, and beside a failure. */
+/** The last answer stays while the next is on its way, and beside a failure, unless what it was about is gone. */
 export interface RequestState<Answer> {
   readonly answer?: Answer;
   readonly failure?: Failure;
@@ -17,6 +17,10 @@ interface Options {
   readonly interval?: number;
   /** Asks again whenever this changes. */
   readonly stamp?: unknown;
+  /** For a question that is sent by POST, such as a preview. The answer to another body is not kept. */
+  readonly body?: object;
+  /** False asks nothing yet. */
+  readonly isWanted?: boolean;
 }
 
 const actions = new EventTarget();
@@ -27,22 +31,27 @@ export function refreshLiveAnswers(): void {
 
 export function useAnswer<Answer>(
   path: string,
-  { isLive = false, interval = 2000, stamp }: Options = {},
+  { isLive = false, interval = 2000, stamp, body, isWanted = true }: Options = {},
 ): RequestState<Answer> {
-  const [state, setState] = useState<Omit<RequestState<Answer>, 'retry'>>({ isLoading: true });
+  const [state, setState] = useState<Omit<RequestState<Answer>, 'retry'> & { json?: string }>({
+    isLoading: true,
+  });
+  const json = body && JSON.stringify(body);
   const [round, setRound] = useState(0);
 
   useEffect(() => {
+    if (!isWanted) return undefined;
     const ended = new AbortController();
     const { signal } = ended;
     const askAgain = (): void => setRound(round + 1);
     const began = performance.now();
-    void call<Answer>('GET', path)
+    void call<Answer>(json ? 'POST' : 'GET', path, json ? (JSON.parse(json) as object) : undefined)
       .then((answer) => ({ answer, failure: undefined }))
       .catch((error: unknown) => ({ failure: toFailure(error) }))
       .then((result) => {
         if (signal.aborted) return;
-        setState((last) => ({ ...last, ...result, isLoading: false }));
+        const isGone = isLive && result.failure?.code === 'not-found';
+        setState((last) => ({ ...(isGone || json ? {} : last), ...result, json, isLoading: false }));
         if (!isLive) return;
         // A share that is slow to answer is asked less often, and a hidden page asks nothing.
         const timer = setTimeout(
@@ -56,10 +65,10 @@ export function useAnswer<Answer>(
       });
     if (isLive) actions.addEventListener('done', askAgain, { signal });
     return () => ended.abort();
-  }, [path, isLive, interval, stamp, round]);
+  }, [path, isLive, interval, stamp, json, isWanted, round]);
 
   return {
-    ...state,
+    ...(state.json === json ? state : { isLoading: true }),
     retry() {
       setState((last) => ({ ...last, isLoading: true }));
       setRound((last) => last + 1);

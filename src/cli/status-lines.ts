@@ -2,6 +2,7 @@ import type { LaneProgress } from '../client/share-client.ts';
 import { formatCount, formatDuration, formatSize } from '../core/quantities.ts';
 import { describeAudit } from '../scheduler/describe-audit.ts';
 import { describeRecipients, recipientWarnings } from '../scheduler/describe-recipients.ts';
+import { retentionWarning, walWarning } from '../scheduler/describe-source.ts';
 import { describeHealth, isFixedByNextSync, type Health } from '../scheduler/health.ts';
 import type { DestinationStatus, LaneStatus, ShareStatus, TableStatus } from '../scheduler/status.ts';
 import { groupFailures, paint, tabulate, visible, warningLine } from './output.ts';
@@ -151,15 +152,18 @@ function notes(status: ShareStatus, now: number): string[] {
     retrying && retrying.message !== failure?.message ? { subject: name, failure: retrying } : [],
   );
   const warnings = [
-    ...(refusal ? [refusal] : []),
+    refusal,
     ...(inclusion?.warnings ?? []),
     ...recipientWarnings(recipients),
-    ...(wal?.failure ? [`The replication slot could not be looked at: ${wal.failure.message}`] : []),
+    walWarning(wal),
     ...groupFailures(retries).map(({ subject, failure }) => `${subject}: trying again: ${failure.message}`),
     ...[...tables, ...destinationTables].flatMap(({ name, warnings: own }) =>
       own.map((warning) => `${name}: ${warning}`),
     ),
-    ...tables.flatMap((table) => retentionNote(table, now) ?? []),
+    ...tables.map((table) => {
+      const warning = retentionWarning(table, now);
+      return warning && `${table.name}: ${warning}`;
+    }),
     ...destinationTables.flatMap(({ name, recoveries }) =>
       recoveries.map(
         ({ table, rows, reasons }) =>
@@ -172,16 +176,8 @@ function notes(status: ShareStatus, now: number): string[] {
       `${paint('red', 'error')} ${visible(`${subject}: ${failure.message}`)}`,
       `      ${visible(failure.hint)}`,
     ]),
-    ...warnings.map(warningLine),
+    ...warnings.flatMap((warning) => (warning ? warningLine(warning) : [])),
   ];
-}
-
-function retentionNote({ name, state, retainedUntil }: TableStatus, now: number): string | undefined {
-  if (!retainedUntil || (state !== 'paused' && state !== 'failed')) return undefined;
-  const left = Date.parse(retainedUntil) - now;
-  return left > 0
-    ? `${name}: the source keeps its changes for another ${formatDuration(left)}. After that it will backfill.`
-    : `${name}: the source no longer has its changes, so it will backfill.`;
 }
 
 function since(time: string, now: number): string {

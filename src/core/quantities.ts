@@ -42,6 +42,20 @@ export function formatDuration(duration: number): string {
   return `${Number((duration / length).toFixed(unit === 'ms' ? 0 : 1))}${unit}`;
 }
 
+/** In its two largest units, such as `1h 59m`, and to the second below that. */
+export function formatInterval(duration: number): string {
+  const { d, h, m, s } = milliseconds;
+  const counts = [duration / d, (duration % d) / h, (duration % h) / m, (duration % m) / s].map(Math.floor);
+  const first = counts.findIndex((count) => count > 0);
+  const parts = counts.map((count, index) => (count > 0 ? `${count}${'dhms'[index]}` : ''));
+  return first < 0
+    ? '0s'
+    : parts
+        .slice(first, first + 2)
+        .join(' ')
+        .trim();
+}
+
 export function formatCount(count: number, noun: string): string {
   return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -5,7 +5,7 @@ import { describeVerdict, isFault } from '../core/verification.ts';
 import { earliest } from '../scheduler/earliest.ts';
 import { combinedHealth, healthOf, type Health } from '../scheduler/health.ts';
 import { sameEntry } from '../scheduler/log-entry.ts';
-import { heldBackWarnings, isoTime, type StatusScope } from '../scheduler/share-status.ts';
+import { heldBackWarnings, isoTime, warningOpenings, type StatusScope } from '../scheduler/share-status.ts';
 import type { FollowerStatus, LaneState, ShareStatus, TableStatus } from '../scheduler/status.ts';
 import { receives } from '../settings/destination.ts';
 import type { Share } from '../settings/share.ts';
@@ -153,7 +153,7 @@ function stateOf({ running, due }: Copy, isPaused?: boolean, failure?: Failure):
 }
 
 function verdictWarnings({ verdict }: Copy): string[] {
-  return verdict && isFault(verdict) ? [`Its last verification: ${describeVerdict(verdict)}`] : [];
+  return verdict && isFault(verdict) ? [`${warningOpenings.verification}: ${describeVerdict(verdict)}`] : [];
 }
 
 function timeOf(time?: string): number | undefined {

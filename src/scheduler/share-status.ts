@@ -179,9 +179,15 @@ function laneStatus(scheduler: ShareScheduler, copies: CopyHealth, lane: Lane, h
   };
 }
 
+/** How the warnings begin that the console has a remedy for. */
+export const warningOpenings = {
+  heldBack: 'New columns are held back',
+  verification: 'Its last verification',
+};
+
 export function heldBackWarnings({ heldBack }: Pick<Lane, 'heldBack'>): string[] {
   const hint = 'List them under "allow", "mask" or "exclude", or set "newColumns: send".';
-  return heldBack ? [`New columns are held back: ${heldBack.join(', ')}. ${hint}`] : [];
+  return heldBack ? [`${warningOpenings.heldBack}: ${heldBack.join(', ')}. ${hint}`] : [];
 }
 
 function upkeepWarnings(lane: Lane, late: boolean): string[] {
@@ -191,7 +197,7 @@ function upkeepWarnings(lane: Lane, late: boolean): string[] {
   const outcome = verification && (outcomeOf(verification) === 'failed' ? 'failed' : 'was incomplete');
   return [
     late && 'It is later than its "freshness".',
-    verification && !hasPassed(verification) && `Its last verification ${outcome}${where}`,
+    verification && !hasPassed(verification) && `${warningOpenings.verification} ${outcome}${where}`,
     lane.removalProblem,
   ].filter((warning) => typeof warning === 'string');
 }

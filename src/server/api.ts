@@ -8,6 +8,8 @@ import { controlRoutes } from './routes/controls.ts';
 import { destinationPageRoutes } from './routes/destination-page.ts';
 import { destinationTrialRoutes } from './routes/destination-trials.ts';
 import { destinationRoutes } from './routes/destinations.ts';
+import { foldRoutes } from './routes/folds.ts';
+import { holdRoutes } from './routes/holds.ts';
 import { settingsRoutes } from './routes/settings.ts';
 import { shareRoutes } from './routes/shares.ts';
 import { sharingTokenRoutes } from './routes/sharing-tokens.ts';
@@ -18,6 +20,8 @@ export const routes = [
   ...controlRoutes,
   ...settingsRoutes,
   ...tableRoutes,
+  ...foldRoutes,
+  ...holdRoutes,
   ...destinationRoutes,
   ...destinationPageRoutes,
   ...destinationTrialRoutes,

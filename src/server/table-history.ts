@@ -5,40 +5,54 @@ import type { Manifest } from '../log/manifest.ts';
 import { firstEntry, readEntries, readEntry } from '../log/read-log.ts';
 import { lastComplete } from '../log/read/last-complete.ts';
 import type { TableFolder } from '../log/table-folder.ts';
-import type { History } from './schemas/history.ts';
+import type { History, HistoryList } from './schemas/history.ts';
 
 const most = { versions: 12, schemaChanges: 8, deliveries: 60, pages: 8 };
 const entriesAPage = 30;
 
 /** `until` is the last entry to look at. */
-export async function tableHistory(folder: TableFolder, until = Infinity): Promise<History> {
+export async function tableHistory(
+  folder: TableFolder,
+  until = Infinity,
+  only?: HistoryList,
+): Promise<History> {
   const head = await lastComplete(folder);
   const last = head && until < head.entry ? await readEntry(folder, Math.max(until, logStart(head))) : head;
+  const lastFor = (list: HistoryList): Manifest | undefined => ((only ?? list) === list ? last : undefined);
   const [versions, schemaChanges, deliveries] = await Promise.all([
-    versionsUpTo(folder, last),
-    schemaChangesUpTo(folder, last),
-    deliveriesUpTo(folder, last),
+    versionsUpTo(folder, lastFor('versions')),
+    schemaChangesUpTo(folder, lastFor('schemaChanges')),
+    deliveriesUpTo(folder, lastFor('deliveries')),
   ]);
-  return { folder: folder.files.url, versions, schemaChanges, ...deliveries };
+  return { folder: folder.files.url, ...versions, ...schemaChanges, ...deliveries };
 }
 
-async function versionsUpTo(folder: TableFolder, last?: Manifest): Promise<History['versions']> {
+async function versionsUpTo(
+  folder: TableFolder,
+  last?: Manifest,
+): Promise<Pick<History, 'versions' | 'earlierVersions'>> {
   const versions = [];
-  for (let version = last?.version; version && versions.length < most.versions;) {
+  let later = last;
+  while (later?.version && versions.length < most.versions) {
+    const { version } = later;
     const [first, before] = await Promise.all([
       readEntry(folder, version.firstEntry),
       entryBefore(folder, version.firstEntry, last),
     ]);
     const { number, reason } = version;
     versions.push({ number, beganAt: first.committedAt, reason: reason.message, rows: first.delivery?.rows });
-    version = before?.version;
+    later = before;
   }
-  return versions;
+  return { versions, earlierVersions: later?.version && later.entry };
 }
 
-async function schemaChangesUpTo(folder: TableFolder, last?: Manifest): Promise<History['schemaChanges']> {
+async function schemaChangesUpTo(
+  folder: TableFolder,
+  last?: Manifest,
+): Promise<Pick<History, 'schemaChanges' | 'earlierSchemaChanges'>> {
   const found = [];
-  for (let later = last; later && later.shape.schemaNumber > 1 && found.length < most.schemaChanges;) {
+  let later = last;
+  while (later && later.shape.schemaNumber > 1 && found.length < most.schemaChanges) {
     const { schemaNumber } = later.shape;
     const first = await firstEntry(
       folder,
@@ -51,7 +65,10 @@ async function schemaChangesUpTo(folder: TableFolder, last?: Manifest): Promise<
     const changes = columnChanges(later.shape.columns, first.shape.columns).map(({ message }) => message);
     found.push({ schemaNumber, at: first.committedAt, changes });
   }
-  return found;
+  return {
+    schemaChanges: found,
+    earlierSchemaChanges: later && later.shape.schemaNumber > 1 ? later.entry : undefined,
+  };
 }
 
 /** Each page ends at a delivery, so a long run of entries that deliver nothing is stepped over. */

@@ -128,7 +128,7 @@ describe("the console's API", () => {
     const { paths } = (await api('/openapi.json')).json;
     const ajv = addFormats(new Ajv2020({ strict: false }));
     const readable = Object.entries<any>(paths).filter(([, { get }]) => get);
-    expect(readable).toHaveLength(10);
+    expect(readable).toHaveLength(11);
     for (const [path, { get }] of readable) {
       const { status, json } = await send(
         served.url + path.replace('{share}', 'acme').replace('{table}', 'orders'),

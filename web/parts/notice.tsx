@@ -6,11 +6,16 @@ interface Props {
   readonly title: ReactNode;
   readonly children?: ReactNode;
   readonly actions?: ReactNode;
+  /** While it shows, what the page says may no longer hold, so nothing on it is green. */
+  readonly castsDoubt?: boolean;
 }
 
-export function Notice({ level, title, children, actions }: Props): ReactNode {
+export function Notice({ level, title, children, actions, castsDoubt }: Props): ReactNode {
   return (
-    <div className={`notice ${level}`} role={level === 'error' ? 'alert' : 'status'}>
+    <div
+      className={`notice ${level} ${castsDoubt ? 'casts-doubt' : ''}`}
+      role={level === 'error' ? 'alert' : 'status'}
+    >
       <Icon name={level} />
       <div className="notice-text">
         <strong>{title}</strong>

@@ -33,7 +33,7 @@ export function Loading(): ReactNode {
 }
 
 export function Failed({
-  asked: { failure, isLoading, retry },
+  asked: { answer, failure, isLoading, retry },
 }: {
   asked: RequestState<unknown>;
 }): ReactNode {
@@ -44,7 +44,7 @@ export function Failed({
   );
   return (
     failure && (
-      <Notice level="error" title={failure.message} actions={again}>
+      <Notice level="error" title={failure.message} actions={again} castsDoubt={answer !== undefined}>
         {failure.hint}
       </Notice>
     )

@@ -42,17 +42,19 @@ export function State({ state, isBadge }: { state: Subject; isBadge?: boolean })
   return (
     <span className={isBadge ? `state badge ${tone}` : 'state'}>
       <Dot state={state} />
-      {title}
+      <span className="clipped" data-tip={title.includes(',') ? title : undefined}>
+        {title}
+      </span>
     </span>
   );
 }
 
 export function Lag({ health, tablesBehind }: { health: Health; tablesBehind?: number }): ReactNode {
+  if (!health.since) return <Time none={health.upToDate ? 'None' : '–'} />;
+  const since = health.reasons.includes('never-delivered') ? 'waiting since' : 'last right';
   return (
     <>
-      {health.since &&
-        (tablesBehind ? `${formatCount(tablesBehind, 'table')} behind, last right ` : 'Last right ')}
-      <Time at={health.since} none={health.upToDate ? 'None' : '–'} />
+      {tablesBehind ? `${formatCount(tablesBehind, 'table')} behind, ${since}` : capitalised(since)} <Time at={health.since} />
     </>
   );
 }

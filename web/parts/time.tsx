@@ -1,8 +1,7 @@
 import { useSyncExternalStore, type ReactNode } from 'react';
+import { formatInterval } from '../../src/core/quantities.ts';
 
-const relative = new Intl.RelativeTimeFormat('en', { style: 'narrow' });
 const absolute = new Intl.DateTimeFormat('en', { dateStyle: 'medium', timeStyle: 'long', hourCycle: 'h23' });
-const seconds = { day: 86_400, hour: 3600, minute: 60, second: 1 };
 
 const watchers = new Set<() => void>();
 setInterval(() => watchers.forEach((watcher) => watcher()), 1000);
@@ -24,14 +23,14 @@ interface Props {
   readonly passed?: string;
 }
 
-/** Such as "3m ago", kept current. */
+/** Such as "3m 20s ago", kept current. */
 export function Time({ at, none = '–', passed }: Props): ReactNode {
   const text = useSyncExternalStore(eachSecond, () => {
     if (!at) return none;
-    const ahead = (Date.parse(at) - Date.now()) / 1000;
-    if (passed && ahead < 1) return passed;
-    const [unit, length = 1] = Object.entries(seconds).find(([, size]) => size <= Math.abs(ahead)) ?? [];
-    return unit ? relative.format(Math.trunc(ahead / length), unit as keyof typeof seconds) : 'just now';
+    const ahead = Date.parse(at) - Date.now();
+    if (passed && ahead < 1000) return passed;
+    if (Math.abs(ahead) < 1000) return 'just now';
+    return ahead > 0 ? `in ${formatInterval(ahead)}` : `${formatInterval(-ahead)} ago`;
   });
   if (!at) return <span className="muted">{text}</span>;
   return (

@@ -12,6 +12,7 @@ import { Time } from '../parts/time.tsx';
 import { Troubles } from '../parts/troubles.tsx';
 import { linkTo } from '../routes.ts';
 import { Destinations } from './destinations.tsx';
+import { NewTablesNotice } from './new-tables.tsx';
 import { ShareFacts } from './share-facts.tsx';
 
 const head = (
@@ -27,7 +28,7 @@ const head = (
   </>
 );
 
-export function Overview({ summary, status: { name: share, tables } }: ShareView): ReactNode {
+export function Overview({ summary, status: { name: share, revision, tables } }: ShareView): ReactNode {
   const failedFirst = tables.toSorted((a, b) => Number(!a.failure) - Number(!b.failure));
   return (
     <>
@@ -35,6 +36,7 @@ export function Overview({ summary, status: { name: share, tables } }: ShareView
         <ShareFacts summary={summary} />
       </div>
       <Troubles share={share} troubles={summary.troubles} />
+      <NewTablesNotice share={share} stamp={`${revision} ${tables.length}`} />
       <Card title="Tables">
         {tables.length > 0 ? (
           <LongTable label="Tables" head={head} rows={failedFirst}>

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { formatCount } from '../../src/core/quantities.ts';
 import type { ShareList } from '../../src/server/schemas/status.ts';
 import { Controls } from '../parts/controls.tsx';
 import { PageHeader } from '../parts/layout.tsx';
@@ -9,6 +10,8 @@ import { Troubles } from '../parts/troubles.tsx';
 import { linkTo } from '../routes.ts';
 import type { RequestState } from '../use-answer.ts';
 import { ShareFacts } from './share-facts.tsx';
+
+const shownTroubles = 3;
 
 export function SharesPage({ list }: { list: RequestState<ShareList> }): ReactNode {
   return (
@@ -33,6 +36,7 @@ export function SharesPage({ list }: { list: RequestState<ShareList> }): ReactNo
 }
 
 function ShareCard({ name, summary, failure }: ShareList['shares'][number]): ReactNode {
+  const unshown = (summary?.troubleCount ?? 0) - shownTroubles;
   return (
     <section className="card share" aria-label={name}>
       <header>
@@ -46,7 +50,12 @@ function ShareCard({ name, summary, failure }: ShareList['shares'][number]): Rea
         </a>
       </header>
       {summary && <ShareFacts summary={summary} />}
-      {summary && <Troubles share={name} troubles={summary.troubles.slice(0, 3)} />}
+      {summary && <Troubles share={name} troubles={summary.troubles.slice(0, shownTroubles)} />}
+      {unshown > 0 && (
+        <p className="footnote">
+          <a href={linkTo({ share: name })}>{formatCount(unshown, 'more problem')}</a>
+        </p>
+      )}
       {failure && (
         <Notice level="error" title={failure.message}>
           {failure.hint}

@@ -3,22 +3,16 @@ import type { ReactNode } from 'react';
 import { formatCount } from '../../src/core/quantities.ts';
 import { describeVerdict } from '../../src/core/verification.ts';
 import type { TableView } from '../../src/server/schemas/status.ts';
+import { Command } from '../parts/command.tsx';
 import { Card } from '../parts/layout.tsx';
 
-export function Recoveries({ destinations }: TableView): ReactNode {
+export function Recoveries({ share, status, destinations }: TableView & { share: string }): ReactNode {
   const recoveries = destinations.flatMap(({ name, recoveries }) =>
     recoveries.map((each) => ({ ...each, name })),
   );
   if (recoveries.length === 0) return null;
   return (
-    <Card
-      title="Recovery tables"
-      aside={
-        <small>
-          Rows that did not fit. <code>luge recovery fold</code> brings them back.
-        </small>
-      }
-    >
+    <Card title="Recovery tables" aside={<small>Rows that did not fit</small>}>
       <ul className="events">
         {recoveries.map(({ name, table, rows, reasons, mainIsBehind }) => (
           <li key={`${name}/${table}`}>
@@ -29,6 +23,11 @@ export function Recoveries({ destinations }: TableView): ReactNode {
             <p>
               {reasons.join('; ')}
               {mainIsBehind && ' (the main table is behind)'}
+            </p>
+            <p>
+              <Command
+                words={['recovery', 'fold', `${share}/${status.name}`, '--destination', name, '--dry-run']}
+              />
             </p>
           </li>
         ))}

@@ -1,12 +1,10 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { formatCount } from '../../src/core/quantities.ts';
-import type { History } from '../../src/server/schemas/history.ts';
 import { sharePath } from '../api.ts';
-import { Card } from '../parts/layout.tsx';
-import { Answered, Empty } from '../parts/placeholders.tsx';
+import { Empty } from '../parts/placeholders.tsx';
 import { Time } from '../parts/time.tsx';
-import { useAnswer } from '../use-answer.ts';
 import { Deliveries } from './deliveries.tsx';
+import { HistoryCard } from './history-card.tsx';
 
 interface Props {
   readonly share: string;
@@ -16,31 +14,12 @@ interface Props {
 }
 
 export function TableHistory({ share, table, entry }: Props): ReactNode {
-  const [until, setUntil] = useState<number>();
-  const path = `${sharePath(share, table)}/history${until ? `?until=${until}` : ''}`;
-  const asked = useAnswer<History>(path, { stamp: until ?? entry });
+  const log = { path: `${sharePath(share, table)}/history`, entry };
   return (
-    <Answered asked={asked}>
-      {({ folder, deliveries, earlier, versions, schemaChanges }) => (
-        <>
-          <Card
-            title="Deliveries"
-            aside={
-              <>
-                <small className="clipped exact">{folder}</small>
-                {until && (
-                  <button className="button" onClick={() => setUntil(undefined)}>
-                    Latest
-                  </button>
-                )}
-                {earlier && (
-                  <button className="button" onClick={() => setUntil(earlier)}>
-                    Earlier
-                  </button>
-                )}
-              </>
-            }
-          >
+    <>
+      <HistoryCard title="Deliveries" list="deliveries" {...log}>
+        {({ folder, deliveries }) => (
+          <>
             {deliveries.length > 0 ? (
               <Deliveries deliveries={deliveries} />
             ) : (
@@ -48,10 +27,16 @@ export function TableHistory({ share, table, entry }: Props): ReactNode {
                 The first sync that finds rows delivers the whole table.
               </Empty>
             )}
-          </Card>
-          <div className="halves">
-            <Card title="Versions">
-              {versions.length === 0 && <p className="none">The first delivery begins one.</p>}
+            <p className="footnote exact">{folder}</p>
+          </>
+        )}
+      </HistoryCard>
+      <div className="halves">
+        <HistoryCard title="Versions" list="versions" {...log}>
+          {({ versions }) =>
+            versions.length === 0 ? (
+              <p className="none">The first delivery begins one.</p>
+            ) : (
               <ul className="events">
                 {versions.map(({ number, beganAt, reason, rows = 0 }) => (
                   <li key={number}>
@@ -63,9 +48,16 @@ export function TableHistory({ share, table, entry }: Props): ReactNode {
                   </li>
                 ))}
               </ul>
-            </Card>
-            <Card title="Schema changes">
-              {schemaChanges.length === 0 && <p className="none">The columns have not changed.</p>}
+            )
+          }
+        </HistoryCard>
+        <HistoryCard title="Schema changes" list="schemaChanges" {...log}>
+          {({ schemaChanges }, isLatest) =>
+            schemaChanges.length === 0 ? (
+              <p className="none">
+                {isLatest ? 'The columns have not changed.' : 'The log has no earlier ones.'}
+              </p>
+            ) : (
               <ul className="events">
                 {schemaChanges.map(({ schemaNumber, at, changes }) => (
                   <li key={schemaNumber}>
@@ -75,10 +67,10 @@ export function TableHistory({ share, table, entry }: Props): ReactNode {
                   </li>
                 ))}
               </ul>
-            </Card>
-          </div>
-        </>
-      )}
-    </Answered>
+            )
+          }
+        </HistoryCard>
+      </div>
+    </>
   );
 }

@@ -6,7 +6,8 @@ import type { Job } from '../../core/job.ts';
 import { matchName } from '../../core/names.ts';
 import { formatCount } from '../../core/quantities.ts';
 import { withLoadedTables, type TablesInTarget } from '../../destinations/database/loaded-table.ts';
-import { foldRecoveries, type FoldResult } from '../../destinations/database/recovery/fold.ts';
+import { foldDetails, foldSummary } from '../../destinations/database/recovery/describe-fold.ts';
+import { foldRecoveries } from '../../destinations/database/recovery/fold.ts';
 import { recoveriesOf } from '../../destinations/database/recovery/recovery-table.ts';
 import { tableDestinations } from '../../destinations/database/table-destinations.ts';
 import { withJob } from '../../engine/scratch.ts';
@@ -76,25 +77,13 @@ export async function fold(target: string, options: FoldOptions): Promise<void> 
       const folded = await foldRecoveries({ ...request, table, casts, retype, dryRun }, job);
       if (!options.json)
         print(
-          `${label(subject)}: ${summary(folded, dryRun)}`,
-          ...details(folded).map((line) => `  ${visible(line)}`),
+          `${label(subject)}: ${visible(foldSummary(folded, dryRun))}`,
+          ...foldDetails(folded).map((line) => `  ${visible(line)}`),
         );
       return [{ ...subject, ...folded }];
     },
   );
   if (options.json) printJson({ dryRun, folds, failures });
-}
-
-function summary({ recoveries, deliveries, rows }: FoldResult, dryRun: boolean): string {
-  if (recoveries.length === 0) return 'nothing to fold';
-  const amount = `${formatCount(rows, 'row')} of ${deliveries === 1 ? 'one delivery' : `${deliveries} deliveries`}`;
-  return `${dryRun ? 'would fold' : 'folded'} ${amount} from ${visible(recoveries.join(', '))}`;
-}
-
-function details({ changes, superseded }: FoldResult): readonly string[] {
-  if (superseded === 0) return changes;
-  const left = `leave ${formatCount(superseded, 'row')} in place: newer deliveries came since, and type1 keeps no history. Drop the recovery table when you no longer need it.`;
-  return [...changes, left];
 }
 
 function label({ share, ...scope }: TableAddress): string {

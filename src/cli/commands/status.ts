@@ -6,7 +6,7 @@ import { LugeError } from '../../core/errors.ts';
 import type { Scope } from '../../scheduler/scope.ts';
 import type { ShareStatus } from '../../scheduler/status.ts';
 import { requireSettings } from '../../settings/parse.ts';
-import { newTableLines, newTableNews } from '../new-table-news.ts';
+import { lookForNewTables, newTableLines } from '../new-table-news.ts';
 import type { TargetOptions } from '../options.ts';
 import { print, printJson, visible } from '../output.ts';
 import { statusLines } from '../status-lines.ts';
@@ -42,7 +42,7 @@ export async function status(target: string | undefined, options: TargetOptions 
       (name) => !names.includes(name) && matchesSearch(name, page),
     );
     const isWholeShare = (scope.table ?? scope.destination) === undefined;
-    const news = await newTableNews(session, isWholeShare ? shares.map(({ name }) => name) : []);
+    const news = await lookForNewTables(session, isWholeShare ? shares.map(({ name }) => name) : []);
     const told = shares.map((share, index) => ({ ...share, newTables: news[index] }));
     if (options.json) return printJson({ hasWorker, shares: told, notApplied, next });
     print(

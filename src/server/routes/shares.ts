@@ -28,8 +28,9 @@ export const shareRoutes = [
     summary: 'Each running share, with its health, freshness and next run',
     input: listing,
     answer: shareList,
-    handle: async ({ client, expected }, _, wanted) =>
-      listShares<ShareList['shares'][number]>(
+    async handle({ client, expected }, _, wanted) {
+      const options = { hasWorker: await client.temporal.hasWorker(), mostTroubles: 20 };
+      return listShares<ShareList['shares'][number]>(
         await client.running(expected),
         wanted,
         (name) =>
@@ -37,11 +38,12 @@ export const shareRoutes = [
             .share(name)
             .status()
             .then(
-              (status) => ({ name, summary: summarize(status) }),
+              (status) => ({ name, summary: summarize(status, options) }),
               (error: unknown) => ({ name, failure: toFailure(error) }),
             ),
         ({ summary }) => summary?.copies,
-      ),
+      );
+    },
   }),
   route({
     id: 'getShare',
@@ -52,7 +54,8 @@ export const shareRoutes = [
     answer: shareView,
     async handle(backend, { share }, wanted) {
       const status = await (await runningShare(backend, share)).status({}, wanted);
-      return { summary: summarize(status), status: shownTo(backend.role, status) };
+      const hasWorker = await backend.client.temporal.hasWorker();
+      return { summary: summarize(status, { hasWorker }), status: shownTo(backend.role, status) };
     },
   }),
 ];

@@ -175,6 +175,13 @@ export const trouble = z.object({
   destination: z.string().optional(),
   others: z.int().describe('How many more tables or destinations have the same'),
   workflowId: z.string(),
+  remedy: z
+    .discriminatedUnion('kind', [
+      z.object({ kind: z.enum(['repair', 'fold', 'accept']) }),
+      z.object({ kind: z.literal('allow'), columns: listOf(z.string()) }),
+    ])
+    .optional()
+    .describe('The operation that mends it, for the table and destination that it names'),
 });
 
 const summary = shareStatus
@@ -182,11 +189,13 @@ const summary = shareStatus
   .extend({
     health: z.enum(['healthy', 'syncing', 'waiting', 'warning', 'failing', 'paused']),
     copies: health.describe('The health of all its copies, summed up'),
+    hasWorker: z.boolean(),
     tables: z.int(),
     freshAsOf: time.optional().describe('Every copy was current at this time or later'),
     deliveredAt: time.optional(),
     destinations: listOf(destination.extend({ behindSince: time.optional() })),
-    troubles: listOf(trouble),
+    troubles: listOf(trouble).describe('In a list of shares, only the first 20'),
+    troubleCount: z.int(),
   });
 
 export const system = z.object({
@@ -205,6 +214,7 @@ export const shareView = z.object({ summary, status: shareStatus });
 export const tableView = z.object({
   settings: tableSettings,
   status: tableStatus,
+  copies: health.describe('The health of all its copies, summed up'),
   progress: z
     .object({ step: z.string().optional(), rows: z.int().optional(), retrying: z.string().optional() })
     .optional(),

@@ -7,11 +7,10 @@ import { keepsHistory } from '../merge/merge.ts';
 import { historyPlans } from '../merge/plans.ts';
 import { requireOurs } from '../ownership.ts';
 import { castLosses } from '../schema/casts.ts';
-import { liveRows } from '../schema/fit.ts';
-import { heldColumns } from '../schema/held-columns.ts';
 import { prepareTable } from '../schema/main-table.ts';
 import { planConversions, type Conversions, type MisfitRemedies } from './conversions.ts';
 import { deliveredBetween, readDiversions, type Diversion } from './diversions.ts';
+import { columnsBeforeFold } from './misfit-columns.ts';
 import { replay } from './replay.ts';
 
 export interface FoldResult {
@@ -34,18 +33,12 @@ export function foldRecoveries(
 ): Promise<FoldResult> {
   return withLoadedTable(request, request.dryRun ? 'read' : 'write', job, async (loaded) => {
     const { session, position } = loaded;
-    const { recoveries, columns, casts = [] } = position.state;
+    const { recoveries, casts = [] } = position.state;
     const [first] = recoveries;
     if (!first) return { recoveries: [], changes: [], deliveries: 0, rows: 0, superseded: 0 };
     await requireFoldable(request, loaded);
 
-    const held = heldColumns(
-      session.dialect,
-      liveRows(loaded),
-      columns,
-      recoveries.flatMap(({ shape }) => shape.columns),
-    );
-    const conversions = planConversions(loaded.name, held, casts, recoveries, request);
+    const conversions = planConversions(loaded.name, columnsBeforeFold(loaded), casts, recoveries, request);
     await refuseLosses(loaded, conversions);
     const diversions = await readDiversions(session, position.state);
     if (!request.dryRun) {
