@@ -50,10 +50,10 @@ describe('the record of actions', () => {
     const { actions, total } = await api('/acme/actions');
     const lane = { tables: ['orders'], destinations: ['globex'] };
     expect(actions.map(({ id, at, ...action }) => action)).toEqual([
-      { title: 'Request for a backfill', outcome: 'done', subject: {} },
-      { title: 'Change of settings', outcome: 'done', subject: { tables: ['items'] } },
+      { title: 'Ask for a backfill', outcome: 'done', subject: {} },
+      { title: 'Change settings', outcome: 'done', subject: { tables: ['items'] } },
       { title: 'Pause', outcome: 'done', subject: { destinations: ['initech'] } },
-      { title: 'Request for a sync', outcome: 'failed', code: 'paused', subject: lane },
+      { title: 'Ask for a sync', outcome: 'failed', code: 'paused', subject: lane },
       { title: 'Pause', outcome: 'done', subject: lane },
     ]);
     expect([total, actions.at(-1).at >= began, actions[0].at <= new Date().toISOString()]).toEqual([
@@ -61,11 +61,8 @@ describe('the record of actions', () => {
       true,
       true,
     ]);
-    expect(await titles('/acme/actions?table=items')).toEqual([
-      'Request for a backfill',
-      'Change of settings',
-    ]);
-    expect(await titles('/acme/actions?destination=initech')).toEqual(['Request for a backfill', 'Pause']);
+    expect(await titles('/acme/actions?table=items')).toEqual(['Ask for a backfill', 'Change settings']);
+    expect(await titles('/acme/actions?destination=initech')).toEqual(['Ask for a backfill', 'Pause']);
     expect(await titles('/acme/actions?table=items&destination=globex&limit=9')).toHaveLength(2);
     expect(await api('/acme/actions?limit=1')).toMatchObject({ actions: [actions[0]], total: 5 });
   });

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Dialog } from '../parts/dialog.tsx';
+import { FailureNotice, Warnings } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { SingleButton } from './single-button.tsx';
 import { useAction, type ActionRequest, type Setback } from './use-action.ts';
@@ -17,13 +18,13 @@ interface Props {
 
 /** Asks before an action, and stays until its result is known. */
 export function ActionDialog({ title, verb, request, deletes, children, onClose }: Props): ReactNode {
-  const { isBusy, setback, send } = useAction();
+  const { isBusy, setback, send } = useAction(onClose);
   if (setback) return <SetbackDialog setback={setback} onClose={onClose} />;
   const action = (
     <SingleButton
       className={`button ${deletes ? 'danger' : 'primary'}`}
       disabled={!request}
-      onClick={() => request && void send(request).then((isDone) => isDone && onClose())}
+      onClick={() => request && send(request)}
     >
       {verb}
     </SingleButton>
@@ -43,15 +44,11 @@ export function ActionDialog({ title, verb, request, deletes, children, onClose 
 export function SetbackDialog({ setback, onClose }: { setback: Setback; onClose: () => void }): ReactNode {
   return 'failure' in setback ? (
     <Dialog title="That did not work" onClose={onClose}>
-      <Notice level="error" title={setback.failure.message}>
-        {setback.failure.hint}
-      </Notice>
+      <FailureNotice failure={setback.failure} />
     </Dialog>
   ) : (
     <Dialog title={setback.done} onClose={onClose}>
-      {setback.warnings.map((warning) => (
-        <Notice key={warning} level="warning" title={warning} />
-      ))}
+      <Warnings warnings={setback.warnings} />
     </Dialog>
   );
 }

@@ -1,8 +1,9 @@
-import { useRef, useState } from 'react';
+import { useState } from 'react';
 import { toFailure, type Failure } from '../../src/core/errors.ts';
 import { call } from '../api.ts';
 import { toast } from '../parts/toasts.tsx';
 import { refreshLiveAnswers } from '../use-answer.ts';
+import { useRequest } from '../use-request.ts';
 
 export interface ActionRequest {
   readonly path: string;
@@ -18,26 +19,29 @@ export type Setback =
 export interface Action {
   readonly isBusy: boolean;
   readonly setback?: Setback;
-  /** True if it was done, and there is nothing to read. While one is under way, no other is sent. */
-  readonly send: (request: ActionRequest) => Promise<boolean>;
+  /** While one is under way, no other is sent. */
+  readonly send: (request: ActionRequest) => void;
   readonly dismiss: () => void;
 }
 
-export function useAction(): Action {
-  const isSending = useRef(false);
-  const [state, setState] = useState<Pick<Action, 'isBusy' | 'setback'>>({ isBusy: false });
-  async function send(request: ActionRequest): Promise<boolean> {
-    if (isSending.current) return false;
-    isSending.current = true;
-    setState({ isBusy: true });
+/** `onDone` is called where there is nothing to read. */
+export function useAction(onDone?: () => void): Action {
+  const [round, setRound] = useState(0);
+  const { answer, isLoading, send } = useRequest<Setback | undefined>(`${round}`);
+  async function act(request: ActionRequest): Promise<Setback | undefined> {
     const setback = await setbackOf(request);
-    isSending.current = false;
-    setState({ isBusy: false, setback });
-    if (!setback) toast(request.done);
     refreshLiveAnswers();
-    return !setback;
+    if (setback) return setback;
+    toast(request.done);
+    onDone?.();
+    return undefined;
   }
-  return { ...state, send, dismiss: () => setState({ isBusy: false }) };
+  return {
+    isBusy: isLoading,
+    setback: answer,
+    send: (request) => send(() => act(request)),
+    dismiss: () => setRound(round + 1),
+  };
 }
 
 async function setbackOf({ path, body, done }: ActionRequest): Promise<Setback | undefined> {

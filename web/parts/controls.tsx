@@ -42,9 +42,8 @@ export function Controls({ share, scope = {}, isPaused, isCompact }: Props): Rea
   }
 
   const atOnce = (action: 'pause' | 'resume' | 'sync', done: string): ReactNode =>
-    button(
-      action,
-      () => void send({ path: `${sharePath(share)}/${action}`, body: scope, done: `${done} ${subject}` }),
+    button(action, () =>
+      send({ path: `${sharePath(share)}/${action}`, body: scope, done: `${done} ${subject}` }),
     );
 
   return (

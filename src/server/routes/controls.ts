@@ -16,31 +16,31 @@ interface Control {
 const controls: readonly Control[] = [
   {
     id: 'sync',
-    title: 'Request for a sync',
+    title: 'Ask for a sync',
     summary: 'Sync now, through to the destinations',
     send: asking('sync'),
   },
   {
     id: 'backfill',
-    title: 'Request for a backfill',
+    title: 'Ask for a backfill',
     summary: 'Deliver afresh as a new version, or rebuild one destination from the files',
     send: asking('backfill'),
   },
   {
     id: 'verify',
-    title: 'Request for a verification',
+    title: 'Ask for a verification',
     summary: 'Sync, and compare every copy with the source',
     send: asking('verify'),
   },
   {
     id: 'repair',
-    title: 'Request for a repair',
+    title: 'Ask for a repair',
     summary: 'Verify, and put right each copy that differs, which may delete rows from it',
     send: asking('verify', { repair: true }),
   },
   {
     id: 'compact',
-    title: 'Request for a compaction',
+    title: 'Ask for a compaction',
     summary: 'Write the latest state as a new version, from the files',
     send: asking('compact'),
   },

@@ -10,7 +10,7 @@ import { destinationOf, sharedTable } from '../../settings/shared-table.ts';
 import { homeOf, rosterWith } from '../known-destination.ts';
 import { route } from '../route.ts';
 import { arrivals, destinationView } from '../schemas/recipient.ts';
-import { troublesOf } from '../summary.ts';
+import { troublesOf } from '../troubles.ts';
 
 const most = { tables: 20, ofEachTable: 10, deliveries: 50 };
 

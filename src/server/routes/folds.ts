@@ -43,7 +43,7 @@ export const foldRoutes = [
     input: foldRequest,
     answer: fold,
     recordAs: ({ table }, { destination, cast, retype }) => ({
-      title: 'Fold',
+      title: 'Fold recovery tables',
       tables: table,
       destinations: destination,
       detail: [...cast.map((name) => `cast ${name}`), ...retype.map((name) => `retype ${name}`)].join(', '),

@@ -35,7 +35,7 @@ export const holdRoutes = [
     }),
     answer: accepted,
     recordAs: ({ table }, { destination, columns, everyTenant }) => ({
-      title: everyTenant ? 'Columns allowed for every tenant' : 'Columns allowed',
+      title: everyTenant ? 'Allow columns for every tenant' : 'Allow columns',
       tables: table,
       destinations: everyTenant ? undefined : destination,
       detail: columns.join(', '),
@@ -73,7 +73,7 @@ export const holdRoutes = [
     input: z.strictObject({ removed: z.int().describe('The count that was seen. Any other is refused') }),
     answer: accepted,
     recordAs: ({ table }, { removed }) => ({
-      title: 'Removal accepted',
+      title: 'Accept a removal',
       tables: table,
       detail: formatCount(removed, 'row'),
     }),

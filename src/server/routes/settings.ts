@@ -51,7 +51,7 @@ export const settingsRoutes = [
     summary: 'Make an edit, unless the settings have moved on from its revision',
     input: edit,
     answer: runningSettings,
-    recordAs: (_, { tables }) => ({ title: 'Change of settings', tables: Object.keys(tables) }),
+    recordAs: (_, { tables }) => ({ title: 'Change settings', tables: Object.keys(tables) }),
     async handle(backend, names, input) {
       const { share } = await planEdit(backend, names.share, input);
       return { share, revision: await backend.client.share(names.share).configure(share, input.revision) };
