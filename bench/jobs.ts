@@ -2,6 +2,7 @@ import type { Job } from './job.ts';
 import { bigQueryToParquet } from './jobs/bigquery-to-parquet.ts';
 import { diffOfTable, diffOfView, fewTracked, firstSync, manyTracked } from './jobs/by-key.ts';
 import { catalog } from './jobs/catalog.ts';
+import { destinationsPage } from './jobs/destinations-page.ts';
 import { duckdbToParquet } from './jobs/duckdb-to-parquet.ts';
 import { fewInLake, fewInLargeLake, firstLake, manyInLake } from './jobs/lake.ts';
 import { longLog } from './jobs/long-log.ts';
@@ -71,4 +72,5 @@ export const jobs: Readonly<Record<string, Job>> = {
   'tenants-few': fewOfTenants,
   'tenants-idle': idleTenants,
   catalog,
+  'destinations-page': destinationsPage,
 };

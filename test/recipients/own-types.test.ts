@@ -40,6 +40,13 @@ test("Azure, BigQuery, Redshift and Snowflake are served as recipients' own conn
     health: { upToDate: true },
   });
   expect((await database.query('SELECT note FROM items')).flat()).toEqual(['b']);
+
+  const patched = async (store) => (await app.api('PATCH', '/redshift', { connection: { store } })).json;
+  expect(await patched({ secretAccessKey: staging.secretAccessKey })).toMatchObject({
+    unchanged: ['redshift'],
+  });
+  expect((await patched({ secretAccessKey: 'a-wrong-secret' })).error.hint).toContain('Nothing was stored');
+  expect((await patched({ bucket: 'another' })).error.message).toContain('another host, bucket or database');
 });
 
 test("schemas table-check looks into a recipient's own database", async () => {

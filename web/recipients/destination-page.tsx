@@ -78,8 +78,8 @@ function DestinationFacts({ kind, origin, type, address, settings, status }: Des
         {whose ??
           (where || Object.values(settings.tables ?? {}).some((table) => table.where) ? 'Filtered' : 'All')}
       </Fact>
-      <Fact name="Lag">
-        <Lag health={status.health} />
+      <Fact name={status.health.since ? 'Last right' : 'Lag'}>
+        <Time at={status.health.since} none={status.health.upToDate ? 'None' : '–'} />
       </Fact>
       <Fact name="Checked" note={origin === 'file' ? 'It is set in luge.yaml' : undefined}>
         <Time at={status.checkedAt} none="Not yet" />
@@ -91,7 +91,7 @@ function DestinationFacts({ kind, origin, type, address, settings, status }: Des
 const head = (
   <>
     <th className="wide">Table</th>
-    <th>State</th>
+    <th className="wide">State</th>
     <th className="wide">Lag</th>
     <th className="wide">Columns</th>
     <td />
@@ -110,7 +110,12 @@ function Tables({
       <LongTable label="Its tables" head={head} rows={status.tables}>
         {(table, position) => {
           const { as, mask, exclude, columns } = settings.tables?.[table.name] ?? {};
-          const rules = Object.entries({ Only: columns, Without: exclude, Masked: mask })
+          const rules = Object.entries({
+            Only: columns,
+            Without: exclude,
+            Masked: mask,
+            'Held back': table.heldBack,
+          })
             .flatMap(([rule, names]) => (names ? `${rule}: ${names.join(', ')}` : []))
             .join('. ');
           return (

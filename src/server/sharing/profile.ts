@@ -59,7 +59,7 @@ export async function makeProfile(
   const token = describeToken(share, record);
   const warnings = [
     isLoopback(new URL(endpoint).hostname)
-      ? "The profile works only on this machine. For others, give the sharing server's address in --public-url or LUGE_SHARING_URL."
+      ? "The profile works only on this machine. For others, set LUGE_SHARING_URL to the sharing server's public URL."
       : plainTextWarning(endpoint),
     ...tablesOf(share, destination).unnamed.map(
       (table) =>
