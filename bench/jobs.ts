@@ -7,6 +7,7 @@ import { duckdbToParquet } from './jobs/duckdb-to-parquet.ts';
 import { fewInLake, fewInLargeLake, firstLake, manyInLake } from './jobs/lake.ts';
 import { longLog } from './jobs/long-log.ts';
 import { hundredTables, idleTick } from './jobs/many-tables.ts';
+import { masked } from './jobs/masked.ts';
 import { merge } from './jobs/merge.ts';
 import { peer } from './jobs/peer.ts';
 import { postgresToParquet } from './jobs/postgres-to-parquet.ts';
@@ -21,6 +22,7 @@ import { snowflakeToParquet } from './jobs/snowflake-to-parquet.ts';
 import { startUp } from './jobs/start-up.ts';
 import { fewOfTenants, firstToTenants, idleTenants } from './jobs/tenants.ts';
 import { tenTimes } from './jobs/ten-times.ts';
+import { firstLoad, fullAgain, postgresToPostgres, verifying } from './jobs/whole-table.ts';
 
 /** Every job, by the name that the command line takes. */
 export const jobs: Readonly<Record<string, Job>> = {
@@ -39,6 +41,12 @@ export const jobs: Readonly<Record<string, Job>> = {
   adbc: peer('adbc'),
   dlt: peer('dlt'),
   'dlt-adbc': peer('dlt-adbc'),
+  'full-again': fullAgain(false),
+  'full-again-postgres': fullAgain(true),
+  'first-postgres': postgresToPostgres,
+  'first-duckdb': firstLoad,
+  verify: verifying(false),
+  'verify-postgres': verifying(true),
   'nothing-new': smallSync(0, 3),
   'few-new': smallSync(1000, 8),
   'ten-times': tenTimes,
@@ -67,6 +75,7 @@ export const jobs: Readonly<Record<string, Job>> = {
   shred,
   recipients,
   'recipients-few': fewToRecipients,
+  masked,
   erase,
   'tenants-first': firstToTenants,
   'tenants-few': fewOfTenants,

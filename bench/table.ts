@@ -38,10 +38,8 @@ export async function createTable(server: Server, name: string, rows: number, fo
   );
   /** For DuckDB's read_csv and read_json, which know these types by Postgres's names. */
   const types = `{${columns.map((column) => `${literal(column.name)}: ${literal(column.type)}`).join(', ')}}`;
-  const digest = (from: string) =>
-    duckdb(
-      `SELECT count(*), sum(hash(${columns.map((column) => identifier(column.name)).join(', ')})) FROM ${from}`,
-    );
+  const columnList = columns.map((column) => identifier(column.name)).join(', ');
+  const digest = (from: string) => duckdb(`SELECT count(*), sum(hash(${columnList})) FROM ${from}`);
 
   /** The rows as Postgres itself writes them, as something for DuckDB to select from. */
   async function dump(): Promise<string> {
@@ -56,6 +54,7 @@ export async function createTable(server: Server, name: string, rows: number, fo
   return {
     name,
     types,
+    columnList,
     dump,
     middlePage: String(half),
     connection: { type: 'postgres', url: database.url },
