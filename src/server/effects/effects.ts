@@ -69,6 +69,7 @@ function tableChanges(
       wasShared: before?.shared === true,
       after,
       isOff: state?.shared === false,
+      isReceived: to.store === undefined,
       backfills: backfills.has(name),
       tie: { before: before && tieOf(from, before), after: after && tieOf(to, after) },
       // One that was added at run time keeps its own list.

@@ -12,6 +12,8 @@ export interface TableChange {
   readonly after?: TableSettings;
   /** Whether it will be switched off, and keep its settings. */
   readonly isOff: boolean;
+  /** Someone else delivers its folder. */
+  readonly isReceived: boolean;
   readonly backfills: boolean;
   /** Whom each row goes to, in a share with tenants. */
   readonly tie: { readonly before?: string; readonly after?: string };

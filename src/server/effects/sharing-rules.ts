@@ -67,11 +67,12 @@ export const sharingRules: readonly Rule[] = [
     },
 ];
 
-function whereItGoes({ after, recipients, failing, tie }: TableChange): string {
+function whereItGoes({ after, isReceived, recipients, failing, tie }: TableChange): string {
   const selecting = after && selectingSetting(after);
   const columns = selecting ? `, and the columns that "${selecting}" lets through,` : ' and columns';
+  const firstStep = isReceived ? 'read from the received folder' : "delivered to the share's folder";
   return [
-    `All its rows${columns} are delivered to the share's folder${recipients.length > 0 ? `, and go on to ${listed(recipients)}` : ''}.`,
+    `All its rows${columns} are ${firstStep}${recipients.length > 0 ? `, and go on to ${listed(recipients)}` : ''}.`,
     failing.length > 0 &&
       `They are ${recipients.length > 0 ? 'also ' : ''}meant for ${listed(failing)}, where the check fails.`,
     tie.after && `Among tenants, each row goes to ${tie.after}.`,
