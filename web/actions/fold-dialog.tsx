@@ -76,7 +76,8 @@ export function FoldDialog({ share, table, destination, onClose }: Props): React
         </Answered>
       )}
       <p className="muted">
-        The command also takes a cast in SQL, as <code>--cast COLUMN=SQL</code>:{' '}
+        The command line also takes a cast in your own SQL, as <code>--cast COLUMN=SQL</code>.
+        <br />
         <Command words={['recovery', 'fold', `${share}/${table}`, '--destination', destination, ...flags]} />
       </p>
     </ActionDialog>

@@ -42,7 +42,7 @@ export function State({ state, isBadge }: { state: Subject; isBadge?: boolean })
   return (
     <span className={isBadge ? `state badge ${tone}` : 'state'}>
       <Dot state={state} />
-      <span className="clipped" data-tip={title.includes(',') ? title : undefined}>
+      <span className="clipped" data-tip={isBadge ? undefined : title}>
         {title}
       </span>
     </span>
@@ -54,7 +54,8 @@ export function Lag({ health, tablesBehind }: { health: Health; tablesBehind?: n
   const since = health.reasons.includes('never-delivered') ? 'waiting since' : 'last right';
   return (
     <>
-      {tablesBehind ? `${formatCount(tablesBehind, 'table')} behind, ${since}` : capitalised(since)} <Time at={health.since} />
+      {tablesBehind ? `${formatCount(tablesBehind, 'table')} behind, ${since}` : capitalised(since)}{' '}
+      <Time at={health.since} />
     </>
   );
 }

@@ -59,9 +59,9 @@ export function DestinationTable({ share, table, destinations }: Props): ReactNo
       <table>
         <thead>
           <tr>
-            <th className="wide">Destination</th>
-            <th>State</th>
-            <th className="wide">Lag</th>
+            <th className="medium">Destination</th>
+            <th className="medium">State</th>
+            <th className="widest">Lag</th>
             <th>Checked</th>
             <td />
           </tr>

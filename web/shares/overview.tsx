@@ -17,8 +17,8 @@ import { ShareFacts } from './share-facts.tsx';
 
 const head = (
   <>
-    <th className="wide">Table</th>
-    <th>State</th>
+    <th className="medium">Table</th>
+    <th className="medium">State</th>
     <th>Load</th>
     <th className="number narrow">Version</th>
     <th>Last delivery</th>
