@@ -1,7 +1,7 @@
 import { suggestSettings } from '../config/suggestions.ts';
 import type { Connections } from '../connectors/connections.ts';
 import type { ForeignKey } from '../connectors/foreign-key.ts';
-import type { SourceTable } from '../connectors/source.ts';
+import type { ReadPlan, SourceTable } from '../connectors/source.ts';
 import { canRise, isNumber, isTime, type Column } from '../core/column.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { withJob } from '../engine/scratch.ts';
@@ -57,17 +57,17 @@ export class Catalogs {
     };
   }
 
-  /** Throws what the next sync of these tables would, if their settings do not match the source. */
-  async requireReadable(share: Share, names: readonly string[]): Promise<void> {
-    if (share.store === undefined || names.length === 0) return;
+  /** How these tables would be read. Throws what their next sync would, if their settings do not match the source. */
+  async plan(share: Share, names: readonly string[]): Promise<ReadPlan[]> {
+    if (share.store === undefined || names.length === 0) return [];
     const source = await this.connections.open('source', share.source);
     const tables = sharedTables(share, names);
     const known = (await this.cache.get(share.source)?.tables.catch(() => undefined)) ?? [];
     try {
-      for (const table of tables) planRead(source, known, table);
+      return tables.map((table) => planRead(source, known, table));
     } catch {
       // The source has the last word, as it may have changed since it was read.
-      tables.forEach(await withJob({}, (job) => planner(source, tables, job)));
+      return tables.map(await withJob({}, (job) => planner(source, tables, job)));
     }
   }
 

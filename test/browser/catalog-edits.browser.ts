@@ -41,11 +41,6 @@ describe('edits in the catalog', () => {
     await ui.see('Not shared ·');
   }
 
-  async function saveEdits() {
-    await ui.review();
-    await ui.save();
-  }
-
   /** Lets `answer` stand between the page and its next save. */
   const onSave = (answer) =>
     ui.page.route('**/settings', (route) =>
@@ -60,6 +55,8 @@ describe('edits in the catalog', () => {
     expect(await ui.review()).toContain('It keeps its name, settings, filters and masks');
     await ui.save();
 
+    await served.luge('apply');
+    expect(await served.luge('export', 'kept')).toMatch(/switchedOff:\s+orders:\s+from: sales.orders/);
     await ui.page.reload();
     await ui.see('Not shared ·');
     expect(await ui.page.getByRole('row').nth(1).textContent()).toMatch(/^orderssales\.ordersSwitched off/);
@@ -81,6 +78,7 @@ describe('edits in the catalog', () => {
   });
 
   test('"Add mine on top" keeps what was chosen, or says why not', async () => {
+    await ui.page.setViewportSize({ width: 390, height: 800 });
     await open('rivals');
     await ui.find('switch', 'Share orders').check();
     await ui.pick('Delete flag of users', 'is_deleted');

@@ -19,7 +19,7 @@ describe('the catalog of each kind of source', () => {
     app = await postgres.createDatabase();
     await app.query(`
       CREATE TABLE orders (id INT PRIMARY KEY, tenant_id INT);
-      CREATE TABLE carts (id INT PRIMARY KEY, tenant_id INT);
+      CREATE TABLE carts (id INT PRIMARY KEY, tenant_id INT, api_key TEXT);
       CREATE TABLE items (id INT PRIMARY KEY, cart_id INT NOT NULL REFERENCES carts);
       CREATE TABLE transfers (id INT PRIMARY KEY, sender INT NOT NULL REFERENCES orders, receiver INT NOT NULL REFERENCES orders);
       CREATE TABLE countries (code TEXT PRIMARY KEY);
@@ -106,11 +106,14 @@ describe('the catalog of each kind of source', () => {
   });
 
   test('a newly shared table gets its tie to tenants where that is sure, and otherwise asks', async () => {
+    await ui.page.setViewportSize({ width: 390, height: 800 });
     await open('tenants');
     expect(await shown('Tenant of orders')).toBe('tenant_id');
     for (const table of ['countries', 'items', 'transfers'])
       await ui.find('switch', `Share ${table}`).check();
-    await ui.see('Choose a tie to tenants for 3 tables.');
+    await ui.see(
+      'Choose a tie to tenants for 2 tables. Share the parent, or choose another tie, for 1 table.',
+    );
     expect(await ui.find('button', 'Review and save').isDisabled()).toBe(true);
     expect([await shown('Tenant of items'), await shown('Tenant of transfers')]).toEqual([
       'Via carts',
@@ -128,6 +131,7 @@ describe('the catalog of each kind of source', () => {
     const review = await ui.review();
     expect(review).toContain('Every tenant gets all its rows: countries');
     expect(review).toContain('the tenant of its parent, by cart_id = carts.id');
+    expect(review).toMatch(/Likely secrets are shared: carts.*api_key/);
     expect(review).not.toContain('The check');
     await ui.expectAccessible();
     await ui.save();
@@ -135,7 +139,7 @@ describe('the catalog of each kind of source', () => {
     expect(await served.read('inbox/globex', 'items')).toEqual([{ id: 10, cart_id: 1 }]);
 
     await ui.find('switch', 'Share carts').uncheck();
-    await ui.see('Choose a tie to tenants for 1 table.');
+    await ui.see('Share the parent, or choose another tie, for 1 table.');
   });
 
   test("Snowflake's change tracking is chosen, and the table's page says when retention ends", async () => {

@@ -69,7 +69,10 @@ function mended(share, edits, rounds = 4) {
     const row = rows.find((each) => each.name === name);
     const needs = needsOf(row, settingsOf(row, edits.get(name)));
     const columns = Object.fromEntries(needs.map((need) => [need, [`some_${need}`]]));
-    return [name, { columns, deleteFlag: { deleteFlag: null }, tenant: tiePatch({}) }[fault]];
+    return [
+      name,
+      { columns, deleteFlag: { deleteFlag: null }, tenant: tiePatch({}), parent: tiePatch({}) }[fault],
+    ];
   });
   return mended(share, editing(share, steps, edits), rounds - 1);
 }

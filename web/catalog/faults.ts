@@ -10,6 +10,7 @@ export const remedies = {
   columns: 'Choose a key or a cursor for',
   deleteFlag: 'Choose another delete flag for',
   tenant: 'Choose a tie to tenants for',
+  parent: 'Share the parent, or choose another tie, for',
 };
 
 export type Fault = keyof typeof remedies;
@@ -27,7 +28,8 @@ export function faultsOf(
     if (settings && isIncomplete(row, edit)) return 'columns';
     if (settings && flagClash(settings) && !(row.saved && flagClash(row.saved) === flagClash(settings)))
       return 'deleteFlag';
-    return tieFault(row, after) && (settings || !tieFault(row, before)) ? 'tenant' : undefined;
+    if (!tieFault(row, after) || (!settings && tieFault(row, before))) return undefined;
+    return after.tables[row.name]?.tenantVia ? 'parent' : 'tenant';
   }
   return new Map(
     rows.flatMap((row) => {

@@ -21,23 +21,25 @@ export function NameCell({ share, row, isSourceRead, unseen, children }: Props):
   const problem = source ? source.problem : isSourceRead && `The source has no table "${from}".`;
   return (
     <th scope="row" className="name">
-      {isShared ? (
-        <a href={linkTo({ share, table: name })} aria-label={name}>
+      <div className="names">
+        {isShared ? (
+          <a href={linkTo({ share, table: name })} aria-label={name}>
+            <Shortened name={name} />
+          </a>
+        ) : (
           <Shortened name={name} />
-        </a>
-      ) : (
-        <Shortened name={name} />
-      )}
-      <div className="about">
-        {from !== name && (
-          <small>
-            <Shortened name={from} />
-          </small>
         )}
-        {source?.kind === 'view' && <span className="tag">View</span>}
-        {problem && <Tag tone="error" title="Unreadable" tip={problem} />}
-        {isIncluded && <Tag title="Included" tip={included} />}
-        {unseen && <AdvancedTag settings={unseen} />}
+        <span className="about">
+          {from !== name && (
+            <small>
+              <Shortened name={from} />
+            </small>
+          )}
+          {source?.kind === 'view' && <span className="tag">View</span>}
+          {problem && <Tag tone="error" title="Unreadable" tip={problem} />}
+          {isIncluded && <Tag title="Included" tip={included} />}
+          {unseen && <AdvancedTag settings={unseen} />}
+        </span>
       </div>
       {children}
     </th>
@@ -47,7 +49,7 @@ export function NameCell({ share, row, isSourceRead, unseen, children }: Props):
 /** Names mostly differ at their ends, so one that does not fit loses its middle. */
 function Shortened({ name }: { name: string }): ReactNode {
   const letters = [...name];
-  const cut = Math.max(0, letters.length - 12);
+  const cut = Math.max(0, letters.length - 12, letters.lastIndexOf('.') + 1);
   return (
     <span className="shortened" title={name}>
       <span>{letters.slice(0, cut).join('')}</span>

@@ -76,7 +76,7 @@ export function UnsharedCell(props: Props & { edit: TableEdit }): ReactNode {
         : `Not shared${columns}`}
       {mayForget && (
         <button
-          className="button plain"
+          className="button"
           aria-label={`${isForgotten ? 'Keep' : 'Forget'} the settings of ${name}`}
           onClick={() => onChoose(isForgotten ? false : null)}
         >

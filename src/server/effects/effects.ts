@@ -1,4 +1,5 @@
 // What will follow from an edit of a share's tables.
+import type { Check } from '../../core/finding.ts';
 import { tablesToBackfill } from '../../settings/changes.ts';
 import { receives, type DestinationSettings } from '../../settings/destination.ts';
 import { filterSettings } from '../../settings/filter.ts';
@@ -13,17 +14,24 @@ import type { Effect } from '../schemas/edit.ts';
 
 const gravity = { danger: 0, warning: 1, info: 2 };
 
-type Test = (name: string) => boolean;
+type Test = (connection: string) => boolean;
 
-/** The gravest first, each with the tables that it applies to. `fails` is asked about destinations. */
+/** What was learnt from the source and the destinations. */
+interface Findings {
+  readonly checks: readonly Check[];
+  /** By table, the columns that are read and look like secrets. */
+  readonly secrets: ReadonlyMap<string, readonly string[]>;
+}
+
+/** The gravest first, each with the tables that it applies to. */
 export function effectsOf(
   from: Share,
   to: Share,
   changed: readonly string[],
   isTarget: Test,
-  fails: Test = () => false,
+  findings: Findings = { checks: [], secrets: new Map() },
 ): Effect[] {
-  const changes = tableChanges(from, to, changed, isTarget, fails);
+  const changes = tableChanges(from, to, changed, isTarget, findings);
   const effects = new Map<string, Effect & { tables: string[] }>();
   for (const rule of [...settingRules, ...sharingRules]) {
     for (const change of changes) {
@@ -48,20 +56,21 @@ function tableChanges(
   to: Share,
   changed: readonly string[],
   isTarget: Test,
-  fails: Test,
+  { checks, secrets }: Findings,
 ): TableChange[] {
   const backfills = new Set(
     tablesToBackfill({ ...from, tables: { ...from.tables, ...from.switchedOff } }, to),
   );
   const [earlier, later] = [tableStates(from), tableStates(to)];
   const lists = Object.entries(from.destinations).filter(([, { tables }]) => tables);
+  const failed = new Set(checks.flatMap(({ level, subject }) => (level === 'error' ? subject : [])));
   return changed.map((name) => {
     const [before, state] = [earlier.get(name), later.get(name)];
     const after = state?.shared ? state : undefined;
     const receiving = Object.entries(to.destinations).filter(([, settings]) => receives(settings, name, to));
     const described = (areFailing: boolean): string[] =>
       receiving.flatMap(([destination, settings]) =>
-        fails(destination) === areFailing ? destination + filterOf(settings, name) : [],
+        failed.has(`destination ${destination}`) === areFailing ? destination + filterOf(settings, name) : [],
       );
     return {
       name,
@@ -70,6 +79,7 @@ function tableChanges(
       after,
       isOff: state?.shared === false,
       isReceived: to.store === undefined,
+      secrets: secrets.get(name) ?? [],
       backfills: backfills.has(name),
       tie: { before: before && tieOf(from, before), after: after && tieOf(to, after) },
       // One that was added at run time keeps its own list.

@@ -14,6 +14,8 @@ export interface TableChange {
   readonly isOff: boolean;
   /** Someone else delivers its folder. */
   readonly isReceived: boolean;
+  /** The columns that are read, and look like secrets. */
+  readonly secrets: readonly string[];
   readonly backfills: boolean;
   /** Whom each row goes to, in a share with tenants. */
   readonly tie: { readonly before?: string; readonly after?: string };

@@ -3,6 +3,13 @@ import { selectingSetting } from '../../settings/column-selection.ts';
 import { listed, type Rule, type TableChange } from './rule.ts';
 
 export const sharingRules: readonly Rule[] = [
+  ({ wasShared, secrets }) =>
+    !wasShared &&
+    secrets.length > 0 && {
+      level: 'warning',
+      title: 'Likely secrets are shared',
+      message: `To keep ${secrets.join(', ')} in the source, share the table in luge.yaml instead, with "exclude".`,
+    },
   ({ wasShared, after, tie }) =>
     after?.everyTenant &&
     (!wasShared || tie.before !== tie.after) && {
@@ -56,7 +63,7 @@ export const sharingRules: readonly Rule[] = [
     !after && {
       level: 'info',
       title: 'Stops being shared',
-      message: `Nothing more is delivered. No file and no table is deleted.${isOff ? ' It keeps its name, settings, filters and masks for when it is switched on.' : ''}`,
+      message: `Nothing more is delivered. No file and no table is deleted.${isOff ? ' It keeps its name, settings, filters and masks for when it is switched on, but not a pause.' : ''}`,
     },
   ({ wasShared, isOff }) =>
     !wasShared &&
