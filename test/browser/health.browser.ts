@@ -31,6 +31,10 @@ async function lineTo(url: string) {
 
 /** Each share is named after the state that it is put in: its badge, and the reasons of its copies. */
 const states = {
+  // These are looked at first, as they count as failed after about a minute.
+  stopped: ['Needs attention', 'being retried, held up at the source', /ECONNREFUSED/],
+  locked: ['Needs attention', 'being retried', /PID \d+/],
+  frozen: ['Needs attention', 'being retried', /timeout|timed out/i],
   healthy: ['Healthy', ''],
   'new-column': ['Healthy', ''],
   'passed-in-part': ['Healthy', ''],
@@ -43,9 +47,6 @@ const states = {
   late: ['Needs attention', 'late, held up at the source'],
   differing: ['Needs attention', 'failing verification'],
   failed: ['Failing', 'failed, held up at the source'],
-  locked: ['Needs attention', 'being retried', /PID \d+/],
-  frozen: ['Needs attention', 'being retried', /timeout|timed out/i],
-  stopped: ['Needs attention', 'being retried, held up at the source', /ECONNREFUSED/],
 } as Record<string, [string, string, RegExp?]>;
 
 describe('the console and luge status', () => {
@@ -114,11 +115,13 @@ describe('the console and luge status', () => {
     ])
       await share(name).sync();
     for (const name of ['differing', 'passed-in-part']) await share(name).verify();
+    const retrying = (name) =>
+      eventually(async () => expect((await share(name).status()).health.reasons).toContain('retrying'));
+    await retrying('frozen');
     source.stop();
     lock = await DuckDBInstance.create(lockable.path);
     for (const name of ['stopped', 'locked']) await share(name).sync({}, { wait: false });
-    for (const name of ['frozen', 'stopped', 'locked'])
-      await eventually(async () => expect((await share(name).status()).health.reasons).toContain('retrying'));
+    for (const name of ['stopped', 'locked']) await retrying(name);
   }, 180_000);
 
   const fact = (name, within = ui.page.locator('main')) =>
@@ -136,8 +139,12 @@ describe('the console and luge status', () => {
   test('agree on the words, colour, lag and cause of a share in each state', async () => {
     const [{ shares }, text] = await Promise.all([served.json('status'), served.luge('status')]);
     expect(shares.map(({ name }) => name)).toEqual(Object.keys(states).sort());
-    for (const { name, health, tables, destinations } of shares) {
-      const [badge, reasons, cause] = states[name];
+    await ui.open('/');
+    for (const [name, [badge]] of Object.entries(states))
+      expect([name, await ui.find('region', name).locator('.badge').textContent()]).toEqual([name, badge]);
+
+    for (const [name, [badge, reasons, cause]] of Object.entries(states)) {
+      const { health, tables, destinations } = shares.find((each) => each.name === name);
       const lines = text.split(/^(?=\S)/m).find((part) => part.startsWith(`${name} `));
       expect([name, /; copies: (.*)/.exec(lines)?.[1] ?? '']).toEqual([name, reasons]);
       const [header, isGreen] = [ui.page.locator('.page-header .state'), health.upToDate];
@@ -179,8 +186,7 @@ describe('the console and luge status', () => {
     }
 
     await ui.open('/');
-    for (const [name, [badge]] of Object.entries(states))
-      expect([name, await ui.find('region', name).locator('.badge').textContent()]).toEqual([name, badge]);
+    await ui.find('region', 'failed').waitFor();
     await ui.expectAccessible();
   }, 180_000);
 

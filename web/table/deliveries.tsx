@@ -24,7 +24,7 @@ export function Deliveries({ deliveries }: Pick<History, 'deliveries'>): ReactNo
         <table>
           <thead>
             <tr>
-              <th className="wide">Delivered</th>
+              <th className="widest">Delivered</th>
               <th>Kind</th>
               {['Version', 'Rows', 'Size', 'Files', 'Took'].map((title) => (
                 <th key={title} className="number">
