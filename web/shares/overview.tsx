@@ -20,10 +20,10 @@ const head = (
     <th className="medium">Table</th>
     <th className="medium">State</th>
     <th>Load</th>
-    <th className="number narrow">Version</th>
+    <th className="number narrowest">Version</th>
     <th>Last delivery</th>
     <th className="number narrow">Rows</th>
-    <th className="number narrow">Took</th>
+    <th className="number narrowest">Took</th>
     <th>Checked</th>
   </>
 );

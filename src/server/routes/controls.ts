@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import type { ShareClient } from '../../client/share-client.ts';
 import { LugeError } from '../../core/errors.ts';
 import { describeNotKept } from '../../client/keep-overrides.ts';
