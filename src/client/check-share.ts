@@ -28,6 +28,8 @@ import { requireOwnPlaces } from './added-under-edit.ts';
 /** A part of a running share, whose included tables are among its own. */
 export interface CheckScope {
   readonly tables: ReadonlySet<string>;
+  /** Those of them whose reading need not be tried. They are still matched with the source and the destinations. */
+  readonly readAsBefore: ReadonlySet<string>;
   readonly destinations: ReadonlySet<string>;
   /** Told of each as it is made, for a caller who may not wait for the last. */
   readonly onCheck: (check: Check) => void;
@@ -88,7 +90,7 @@ export async function checkShare(
       checkTable = async (table) => {
         const plan = planRead(table);
         shapes.set(table.name, shapeOf(plan));
-        return checkRead(connections, source, plan, hasStore);
+        return scope?.readAsBefore.has(table.name) ? [] : checkRead(connections, source, plan, hasStore);
       };
       return [{ level: 'ok', message: 'Connected.' }];
     });

@@ -5,8 +5,10 @@ import type { Connections } from '../connectors/connections.ts';
 import type { Check } from '../core/finding.ts';
 import { formatCount } from '../core/quantities.ts';
 import { withJob } from '../engine/scratch.ts';
+import { sameSettings } from '../settings/changes.ts';
 import { receives } from '../settings/destination.ts';
 import { filterSettings } from '../settings/filter.ts';
+import { loadSettings } from '../settings/load.ts';
 import type { Share } from '../settings/share.ts';
 import { ancestorsOf } from '../settings/tenancy.ts';
 
@@ -19,19 +21,22 @@ const reviewLimits = { patienceMs: 20_000, destinations: 20 };
  */
 export async function reviewChecks(
   connections: Connections,
-  { share, whole }: { readonly share: Share; readonly whole: Share },
+  { before, share, whole }: Record<'before' | 'share' | 'whole', Share>,
   changed: readonly string[],
   limits = reviewLimits,
 ): Promise<Check[]> {
   if (changed.length === 0) return [];
   const tables = new Set(changed.flatMap((name) => [name, ...ancestorsOf(share, name)]));
+  const readAsBefore = new Set(
+    [...tables].filter((name) => sameSettings(reading(before, name), reading(share, name))),
+  );
   const { first, alike } = byFilter(whole, changed);
   const destinations = new Set([...first, ...alike.splice(0, limits.destinations - first.length)]);
 
   const checks: Check[] = [];
   const ended = new AbortController();
   const { signal } = ended;
-  const scope = { tables, destinations, onCheck: (check: Check) => checks.push(check) };
+  const scope = { tables, readAsBefore, destinations, onCheck: (check: Check) => checks.push(check) };
   const isFinished = await Promise.race([
     withJob({ signal }, (job) => checkShare(connections, share, job, scope)),
     setTimeout(limits.patienceMs, false, { signal }),
@@ -48,6 +53,13 @@ export async function reviewChecks(
       ? [{ subject: 'destinations', level: 'warning', message: untried, hint } as const]
       : []),
   ];
+}
+
+/** A table's settings but for those that only a load goes by. */
+function reading({ tables }: Share, name: string): object {
+  return Object.fromEntries(
+    Object.entries(tables[name] ?? {}).filter(([setting]) => !(setting in loadSettings)),
+  );
 }
 
 /** The destinations that get any of the tables: the first with each filter, and the others. */

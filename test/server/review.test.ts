@@ -20,7 +20,8 @@ async function shop(settings, connections = {}) {
   const { share } = acme;
   return {
     ...acme,
-    review: (tables, limits?) => reviewChecks(acme.connections, { share, whole: share }, tables, limits),
+    review: (tables, limits?, before = { ...share, tables: {} }) =>
+      reviewChecks(acme.connections, { before, share, whole: share }, tables, limits),
     check: async () =>
       (await withJob({}, (job) => checkShare(acme.connections, share, job))).filter(
         ({ level }) => level !== 'ok',
@@ -36,6 +37,20 @@ test('the review says what "luge check" says, of the changed tables alone', asyn
   expect(await review(['notes'])).toMatchObject([{ subject: 'destination globex', level: 'error' }]);
   expect(await review(['notes'])).toEqual(await check());
   expect(await review(['t'])).toEqual([]);
+});
+
+test('after an edit of a merge alone, it tries the destinations and not the reading', async () => {
+  const notes = { method: 'diff', key: 'id', deleteFlag: 'id' };
+  const { review, share } = await shop({ tables: { notes }, destinations: { globex: european } });
+  const subjects = async (earlier) =>
+    (
+      await review(['notes'], undefined, {
+        ...share,
+        tables: { notes: { ...share.tables.notes, ...earlier } },
+      })
+    ).map(({ subject }) => subject);
+  expect(await subjects({ deleteFlag: undefined })).toEqual(['table notes', 'destination globex']);
+  expect(await subjects({ merge: 'append' })).toEqual(['destination globex']);
 });
 
 test("it checks a table against its parent's columns", async () => {
