@@ -2,7 +2,7 @@ import { useEffect, useState } from 'react';
 import { toFailure, type Failure } from '../src/core/errors.ts';
 import { call } from './api.ts';
 
-/** The last answer stays while the next is on its way, and beside a failure, unless what it was about is gone. */
+/** The last answer stays while the next is on its way, and beside a failure. */
 export interface RequestState<Answer> {
   readonly answer?: Answer;
   readonly failure?: Failure;
@@ -19,6 +19,8 @@ interface Options {
   readonly stamp?: unknown;
   /** For a question that is sent by POST, such as a preview. The answer to another body is not kept. */
   readonly body?: object;
+  /** Drops the last answer once what it was about is not found. */
+  readonly dropsWhenGone?: boolean;
   /** False asks nothing yet. */
   readonly isWanted?: boolean;
 }
@@ -31,7 +33,7 @@ export function refreshLiveAnswers(): void {
 
 export function useAnswer<Answer>(
   path: string,
-  { isLive = false, interval = 2000, stamp, body, isWanted = true }: Options = {},
+  { isLive = false, interval = 2000, stamp, body, dropsWhenGone = false, isWanted = true }: Options = {},
 ): RequestState<Answer> {
   const [state, setState] = useState<Omit<RequestState<Answer>, 'retry'> & { json?: string }>({
     isLoading: true,
@@ -50,7 +52,7 @@ export function useAnswer<Answer>(
       .catch((error: unknown) => ({ failure: toFailure(error) }))
       .then((result) => {
         if (signal.aborted) return;
-        const isGone = isLive && result.failure?.code === 'not-found';
+        const isGone = dropsWhenGone && result.failure?.code === 'not-found';
         setState((last) => ({ ...(isGone || json ? {} : last), ...result, json, isLoading: false }));
         if (!isLive) return;
         // A share that is slow to answer is asked less often, and a hidden page asks nothing.
@@ -65,7 +67,7 @@ export function useAnswer<Answer>(
       });
     if (isLive) actions.addEventListener('done', askAgain, { signal });
     return () => ended.abort();
-  }, [path, isLive, interval, stamp, json, isWanted, round]);
+  }, [path, isLive, interval, stamp, json, dropsWhenGone, isWanted, round]);
 
   return {
     ...(state.json === json ? state : { isLoading: true }),

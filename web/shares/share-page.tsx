@@ -17,7 +17,7 @@ export function SharePage({
   isDestinations,
   search,
 }: Route & { share: string }): ReactNode {
-  const view = useAnswer<ShareView>(sharePath(share), { isLive: true });
+  const view = useAnswer<ShareView>(sharePath(share), { isLive: true, dropsWhenGone: true });
   const summary = view.answer?.summary;
   return (
     <>

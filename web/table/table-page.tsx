@@ -16,7 +16,7 @@ import { TableFacts } from './table-facts.tsx';
 import { TableHistory } from './table-history.tsx';
 
 export function TablePage({ share, table }: { share: string; table: string }): ReactNode {
-  const view = useAnswer<TableView>(sharePath(share, table), { isLive: true });
+  const view = useAnswer<TableView>(sharePath(share, table), { isLive: true, dropsWhenGone: true });
   const { status, progress, copies } = view.answer ?? {};
   return (
     <>
