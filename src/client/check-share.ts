@@ -28,8 +28,8 @@ import { requireOwnPlaces } from './added-under-edit.ts';
 /** A part of a running share, whose included tables are among its own. */
 export interface CheckScope {
   readonly tables: ReadonlySet<string>;
-  /** Those of them whose reading need not be tried. They are still matched with the source and the destinations. */
-  readonly readAsBefore: ReadonlySet<string>;
+  /** Those of them whose reading need not be tried. The destinations are still checked against these plans. */
+  readonly readAsBefore: ReadonlyMap<string, ReadPlan>;
   readonly destinations: ReadonlySet<string>;
   /** Told of each as it is made, for a caller who may not wait for the last. */
   readonly onCheck: (check: Check) => void;
@@ -86,11 +86,13 @@ export async function checkShare(
   if (share.store !== undefined) {
     await attempt(`source ${share.source}`, async () => {
       const source = await connections.open('source', share.source);
-      const planRead = await planner(source, tables, job);
+      const unplanned = tables.filter(({ name }) => !scope?.readAsBefore.has(name));
+      const planRead = await planner(source, unplanned, job);
       checkTable = async (table) => {
-        const plan = planRead(table);
+        const known = scope?.readAsBefore.get(table.name);
+        const plan = known ?? planRead(table);
         shapes.set(table.name, shapeOf(plan));
-        return scope?.readAsBefore.has(table.name) ? [] : checkRead(connections, source, plan, hasStore);
+        return known ? [] : checkRead(connections, source, plan, hasStore);
       };
       return [{ level: 'ok', message: 'Connected.' }];
     });

@@ -2,6 +2,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { checkShare } from '../client/check-share.ts';
 import type { Connections } from '../connectors/connections.ts';
+import type { ReadPlan } from '../connectors/source.ts';
 import type { Check } from '../core/finding.ts';
 import { formatCount } from '../core/quantities.ts';
 import { withJob } from '../engine/scratch.ts';
@@ -15,20 +16,28 @@ import { ancestorsOf } from '../settings/tenancy.ts';
 /** Someone is waiting, and a check writes to each destination that it tries. */
 const reviewLimits = { patienceMs: 20_000, destinations: 20 };
 
-/**
- * What is not well. `whole` is the share with its added destinations. Of many destinations, one with each filter is
- * tried, as that is what decides whether a table fits.
- */
+interface Reviewed {
+  readonly before: Share;
+  readonly share: Share;
+  /** With its added destinations. */
+  readonly whole: Share;
+  /** By the catalog as it was last read, which is slow to read again. */
+  readonly reads: readonly ReadPlan[];
+}
+
+/** What is not well. Of many destinations, one with each filter is tried, as that decides whether a table fits. */
 export async function reviewChecks(
   connections: Connections,
-  { before, share, whole }: Record<'before' | 'share' | 'whole', Share>,
+  { before, share, whole, reads }: Reviewed,
   changed: readonly string[],
   limits = reviewLimits,
 ): Promise<Check[]> {
   if (changed.length === 0) return [];
   const tables = new Set(changed.flatMap((name) => [name, ...ancestorsOf(share, name)]));
-  const readAsBefore = new Set(
-    [...tables].filter((name) => sameSettings(reading(before, name), reading(share, name))),
+  const readAsBefore = new Map(
+    reads
+      .map((plan) => [plan.settings.name, plan] as const)
+      .filter(([name]) => sameSettings(reading(before, name), reading(share, name))),
   );
   const { first, alike } = byFilter(whole, changed);
   const destinations = new Set([...first, ...alike.splice(0, limits.destinations - first.length)]);

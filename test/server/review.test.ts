@@ -4,6 +4,7 @@ import { createServer } from 'node:net';
 import { checkShare } from '../../src/client/check-share.ts';
 import { suggestSettings } from '../../src/config/suggestions.ts';
 import { withJob } from '../../src/engine/scratch.ts';
+import { Catalogs } from '../../src/server/catalogs.ts';
 import { edited } from '../../src/server/edit.ts';
 import { effectsOf } from '../../src/server/effects/effects.ts';
 import { reviewChecks } from '../../src/server/review-checks.ts';
@@ -20,8 +21,13 @@ async function shop(settings, connections = {}) {
   const { share } = acme;
   return {
     ...acme,
-    review: (tables, limits?, before = { ...share, tables: {} }) =>
-      reviewChecks(acme.connections, { before, share, whole: share }, tables, limits),
+    review: async (tables, limits?, before = { ...share, tables: {} }) =>
+      reviewChecks(
+        acme.connections,
+        { before, share, whole: share, reads: await new Catalogs(acme.connections).plan(share, tables) },
+        tables,
+        limits,
+      ),
     check: async () =>
       (await withJob({}, (job) => checkShare(acme.connections, share, job))).filter(
         ({ level }) => level !== 'ok',
