@@ -35,6 +35,7 @@ export const wholeFiles = [
   'scheduler/maintenance',
   'server/edits',
   'server/status-cache',
+  'server/switched-off',
   'stores/local',
   'stores/settings',
   'tenants/backoff',
