@@ -48,7 +48,7 @@ export async function planAllowance(client: LugeClient, held: HeldColumns): Prom
     save: () =>
       isInFile
         ? configure({ destinations })
-        : client.destinations(share.name).update(destination, { tables }),
+        : client.destinations(share.name).update(destination, { tables }, { basis: own }),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Connections } from '../connectors/connections.ts';
 import { fromFailure, LugeError } from '../core/errors.ts';
+import { overridesFolder, recordIn } from '../overrides/record.ts';
 import type { Outcome } from '../recipients/added/add.ts';
 import { addedTo, entryOf, requireNotInFile } from '../recipients/added/added-destinations.ts';
 import { AddedList } from '../recipients/added/added-list.ts';
@@ -17,6 +18,7 @@ import {
   type DestinationQuery,
   type NewDestination,
 } from '../settings/added-destination.ts';
+import type { DestinationSettings } from '../settings/destination.ts';
 import { requireSettings } from '../settings/parse.ts';
 import type { Share } from '../settings/share.ts';
 import { folderName } from '../settings/values.ts';
@@ -62,10 +64,15 @@ export class DestinationsClient {
     return (await addDestinations(await this.openList(), given, true)).warnings;
   }
 
-  async update(name: string, patch: DestinationPatch): Promise<Outcome> {
+  /** Given the settings that `list` gave as `basis`, it is a conflict if they have changed since. */
+  async update(
+    name: string,
+    patch: DestinationPatch,
+    { basis }: { basis?: DestinationSettings } = {},
+  ): Promise<Outcome> {
     const given = requireSettings(destinationPatch, patch);
     return this.changing(async (list) =>
-      (await import('../recipients/added/update.ts')).updateDestination(list, name, given),
+      (await import('../recipients/added/update.ts')).updateDestination(list, name, given, basis),
     );
   }
 
@@ -130,6 +137,7 @@ export class DestinationsClient {
     const rekeyed = await rekey(list);
     await (await ActionRecord.open(list.home.connections, list.home.share)).rekey();
     if (failure) throw fromFailure(failure);
+    await recordIn(await overridesFolder(list.home.connections, list.home.share)).forgetEarlier();
     return rekeyed;
   }
 

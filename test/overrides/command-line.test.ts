@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { duckdbFile } from '../support/duckdb.ts';
 import { eventually } from '../support/eventually.ts';
@@ -141,7 +141,14 @@ test(
     useKeys(old);
     await luge.editElsewhere({ concurrency: 3 });
     useKeys(next, old);
+    const folder = luge.at('out/acme/_luge/.overrides');
+    const sealingKeys = () =>
+      readdirSync(folder, { recursive: true, encoding: 'utf8' })
+        .filter((path) => path.endsWith('.json'))
+        .flatMap((path) => /"key":\s*"(\w+)"/.exec(readFileSync(join(folder, path), 'utf8'))?.[1] ?? []);
+    const [oldId] = sealingKeys();
     await luge.luge('destination', 'rekey', 'acme');
+    expect([oldId, sealingKeys()]).toEqual([expect.any(String), expect.not.arrayContaining([oldId])]);
     useKeys(next);
     luge.loseDatabase();
     expect(await luge.luge('apply')).toContain('concurrency: 4 → 3');

@@ -128,10 +128,11 @@ describe("the console's API", () => {
     const { paths } = (await api('/openapi.json')).json;
     const ajv = addFormats(new Ajv2020({ strict: false }));
     const readable = Object.entries<any>(paths).filter(([, { get }]) => get);
-    expect(readable).toHaveLength(11);
+    expect(readable).toHaveLength(15);
     for (const [path, { get }] of readable) {
       const { status, json } = await send(
-        served.url + path.replace('{share}', 'acme').replace('{table}', 'orders'),
+        served.url +
+          path.replace('{share}', 'acme').replace('{table}', 'orders').replace('{destination}', 'analytics'),
       );
       ajv.validate(get.responses[200].content['application/json'].schema, json);
       expect({ path, status, errors: ajv.errors }).toEqual({ path, status: 200, errors: null });

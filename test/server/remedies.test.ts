@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { join } from 'node:path';
+import { planAllowance } from '../../src/client/allow-columns.ts';
 import { eventually } from '../support/eventually.ts';
 import { servedProject } from '../support/served-project.ts';
 
@@ -67,6 +68,16 @@ describe("the API's remedies", () => {
     ])
       expect((await allow(destination, [column])).error.message).toContain('is not held back');
     expect((await share('app').settings()).revision).toBe(1);
+
+    const planned = await planAllowance(served.running, {
+      share: 'app',
+      table: 'users',
+      destination: 'added',
+      columns: ['b'],
+    });
+    await served.running.destinations('app').update('added', { tables: { users: { mask: ['org'] } } });
+    await expect(planned.save()).rejects.toThrow('was changed or removed meanwhile');
+    await share('app').sync();
 
     expect([await allow('narrow', ['a']), await allow('added', ['b'])]).toEqual([{}, {}]);
     expect(await extraColumns()).toEqual(['', '', 'a', 'b']);

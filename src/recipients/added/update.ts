@@ -18,10 +18,12 @@ import { testDrafts } from './test-drafts.ts';
 /** Only a change to one of these needs the recipient to be up, so one that is down can still be paused or narrowed. */
 const whereAndHow = ['connection', 'schema', 'prefix', 'format', 'writeOnly', 'adopt'] as const;
 
+/** `basis` is the settings that the patch was worked out from. It is refused if they have changed since. */
 export async function updateDestination(
   list: AddedList,
   name: string,
   patch: z.output<typeof destinationPatch>,
+  basis?: DestinationSettings,
 ): Promise<Outcome> {
   const { home } = list;
   requireNotInFile(home.share, name);
@@ -33,6 +35,7 @@ export async function updateDestination(
       `Share "${home.share.name}" has no destination "${name}".`,
       `"luge destination list ${home.share.name}" shows them.`,
     );
+  if (basis && !sameSettings(basis, entry.settings)) throw changedMeanwhile(name);
   const draft = await patchedDraft(home, list.vault, name, entry, patch);
   // The share may have lost a table that it lists. That must not keep it from being paused, or given new credentials.
   const outdated = draftProblems(home, { name, settings: entry.settings, fresh: {}, kept: entry.own });
@@ -55,16 +58,15 @@ export async function updateDestination(
     ...tighteningWarnings(alone(home.share, name, entry.settings), alone(home.share, name, draft.settings)),
   ];
   await list.save([draft], (latest, pending) => {
-    if (pending.length > 0 && !sameSettings(entryOf(latest, name), entry))
-      throw new LugeError(
-        'conflict',
-        `Destination "${name}" was changed or removed meanwhile.`,
-        'Try again.',
-      );
+    if (pending.length > 0 && !sameSettings(entryOf(latest, name), entry)) throw changedMeanwhile(name);
     if (mayMove) requireNone(placeProblems(home, latest, pending));
     return Promise.resolve(pending);
   });
   return { changed: [name], unchanged: [], warnings };
+}
+
+function changedMeanwhile(name: string): LugeError {
+  return new LugeError('conflict', `Destination "${name}" was changed or removed meanwhile.`, 'Try again.');
 }
 
 function alone(share: Share, name: string, settings: DestinationSettings): Share {
