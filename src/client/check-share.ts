@@ -30,7 +30,11 @@ export interface CheckScope {
   readonly tables: ReadonlySet<string>;
   /** Those of them whose reading need not be tried. The destinations are still checked against these plans. */
   readonly readAsBefore: ReadonlyMap<string, ReadPlan>;
+  /** Those whose filters are tried, and those of them that are also connected to. */
   readonly destinations: ReadonlySet<string>;
+  readonly connected: ReadonlySet<string>;
+  /** Told of each destination whose filters do not fit. */
+  readonly onUnfit: (destination: string) => void;
   /** Told of each as it is made, for a caller who may not wait for the last. */
   readonly onCheck: (check: Check) => void;
 }
@@ -125,7 +129,9 @@ export async function checkShare(
         job.signal.throwIfAborted();
         const task = { connections: own, destination: destinationOf(all, name), job };
         const theirs = tables.filter((table) => receives(task.destination, table.name, share));
-        if (await attempt(`destination ${name}`, () => checkDestinationFilters(task, theirs, shapes), own))
+        if (!(await attempt(`destination ${name}`, () => checkDestinationFilters(task, theirs, shapes), own)))
+          scope?.onUnfit(name);
+        else if (scope?.connected.has(name) ?? true)
           await attempt(`destination ${name}`, async () => driverFor(task).check(task, theirs), own);
       },
     );

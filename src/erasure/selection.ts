@@ -28,6 +28,7 @@ export function tablesOf(share: Share, selection: Selection): string[] {
   if ('table' in selection) return [sharedTable(share, selection.table).name];
   if (share.tenantColumn !== undefined) {
     requireNoneIncluded(share);
+    requireNoneSwitchedOff(share);
     return splitTables(share);
   }
   const message = `Share "${share.name}" has no "tenantColumn", so it does not know a tenant's rows.`;
@@ -42,6 +43,17 @@ function requireNoneIncluded({ name, included = {} }: Share): void {
     'usage',
     `Share "${name}" does not know a tenant's rows in the tables that "include" has found: ${firstNames(tables)}.`,
     'List them first, with "luge init --update", and say there whose their rows are.',
+  );
+}
+
+/** What was delivered of such a table is still there. */
+function requireNoneSwitchedOff({ name, switchedOff = {} }: Share): void {
+  const tables = Object.keys(switchedOff).filter((table) => !switchedOff[table]!.everyTenant);
+  if (tables.length === 0) return;
+  throw new LugeError(
+    'usage',
+    `Share "${name}" cannot erase a tenant's rows from the tables that are switched off: ${firstNames(tables)}.`,
+    'Switch them on and sync first, or delete what was delivered of them and forget them.',
   );
 }
 

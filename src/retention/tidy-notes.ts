@@ -31,7 +31,8 @@ interface TableInDestination {
  * so it does not matter when or under which release a destination was taken out. No destination is contacted.
  */
 export async function tidyNotes(connections: Connections, share: Share): Promise<void> {
-  const tables = sharedTables(share);
+  // Without its notes, a table that is switched on again would send the columns that were held back.
+  const tables = sharedTables({ ...share, tables: { ...share.tables, ...share.switchedOff } });
   const copies = Object.keys(share.destinations)
     .map((name) => destinationOf(share, name))
     .flatMap((destination) =>

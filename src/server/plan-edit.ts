@@ -52,7 +52,7 @@ export async function previewOf({ connections }: Backend, plan: PlannedEdit): Pr
     Roster.read(connections, own).catch(() => undefined);
   const [before, after] = [await rosterOf(plan.before), await rosterOf(share)];
   const whole = after?.share ?? share;
-  const checks = await reviewChecks(connections, { ...plan, whole }, plan.shared);
+  const { checks, unfit } = await reviewChecks(connections, { ...plan, whole }, plan.shared);
   const secrets = new Map(
     plan.reads.map(({ settings, table }) => [settings.name, likelySecrets(table.columns)]),
   );
@@ -61,6 +61,6 @@ export async function previewOf({ connections }: Backend, plan: PlannedEdit): Pr
   return {
     changes,
     checks,
-    effects: effectsOf(before?.share ?? plan.before, whole, changed, isTarget, { checks, secrets }),
+    effects: effectsOf(before?.share ?? plan.before, whole, changed, isTarget, { checks, unfit, secrets }),
   };
 }

@@ -25,43 +25,57 @@ interface Reviewed {
   readonly reads: readonly ReadPlan[];
 }
 
-/** What is not well. Of many destinations, one with each filter is tried, as that decides whether a table fits. */
+export interface ReviewChecks {
+  /** What is not well. */
+  readonly checks: readonly Check[];
+  /** Destinations whose filters failed the check of another that has the same. */
+  readonly unfit: readonly string[];
+}
+
+/** Of many destinations, one with each filter is tried, as that decides whether a table fits. */
 export async function reviewChecks(
   connections: Connections,
   { before, share, whole, reads }: Reviewed,
   changed: readonly string[],
   limits = reviewLimits,
-): Promise<Check[]> {
-  if (changed.length === 0) return [];
+): Promise<ReviewChecks> {
+  if (changed.length === 0) return { checks: [], unfit: [] };
   const tables = new Set(changed.flatMap((name) => [name, ...ancestorsOf(share, name)]));
   const readAsBefore = new Map(
     reads
       .map((plan) => [plan.settings.name, plan] as const)
       .filter(([name]) => sameSettings(reading(before, name), reading(share, name))),
   );
-  const { first, alike } = byFilter(whole, changed);
-  const destinations = new Set([...first, ...alike.splice(0, limits.destinations - first.length)]);
+  const groups = byFilter(whole, changed);
+  const all = [...groups.keys(), ...[...groups.values()].flat()];
+  const connected = new Set(all.slice(0, limits.destinations));
 
   const checks: Check[] = [];
+  const unfit: string[] = [];
   const ended = new AbortController();
   const { signal } = ended;
-  const scope = { tables, readAsBefore, destinations, onCheck: (check: Check) => checks.push(check) };
+  const scope = {
+    tables,
+    readAsBefore,
+    destinations: new Set([...groups.keys(), ...connected]),
+    connected,
+    onCheck: (check: Check) => checks.push(check),
+    onUnfit: (name: string) => unfit.push(...(groups.get(name) ?? [])),
+  };
   const isFinished = await Promise.race([
     withJob({ signal }, (job) => checkShare(connections, share, job, scope)),
     setTimeout(limits.patienceMs, false, { signal }),
   ]).finally(() => ended.abort());
 
+  const found = checks.filter(({ level }) => level !== 'ok');
   const hint = '"luge check" tries everything.';
-  const untried = `Not tried: ${formatCount(alike.length, 'destination')} with the same filters as one that was.`;
-  return [
-    ...checks.filter(({ level }) => level !== 'ok'),
-    ...(isFinished
-      ? []
-      : [{ subject: 'time', level: 'error', message: 'The check did not finish in time.', hint } as const]),
-    ...(alike.length > 0
-      ? [{ subject: 'destinations', level: 'warning', message: untried, hint } as const]
-      : []),
-  ];
+  if (!isFinished)
+    found.push({ subject: 'time', level: 'error', message: 'The check did not finish in time.', hint });
+  if (all.length > connected.size) {
+    const message = `Not tried: ${formatCount(all.length - connected.size, 'destination')}, but for their filters.`;
+    found.push({ subject: 'destinations', level: 'warning', message, hint });
+  }
+  return { checks: found, unfit };
 }
 
 /** A table's settings but for those that only a load goes by. */
@@ -71,16 +85,14 @@ function reading({ tables }: Share, name: string): object {
   );
 }
 
-/** The destinations that get any of the tables: the first with each filter, and the others. */
-function byFilter(share: Share, tables: readonly string[]): { first: string[]; alike: string[] } {
-  const first = new Map<string, string>();
-  const alike: string[] = [];
+/** The destinations that get any of the tables: by the first with each filter, the others that have it. */
+function byFilter(share: Share, tables: readonly string[]): Map<string, string[]> {
+  const groups = new Map<string, [first: string, others: string[]]>();
   for (const [name, destination] of Object.entries(share.destinations)) {
     const theirs = tables.filter((table) => receives(destination, table, share));
     if (theirs.length === 0) continue;
     const filters = JSON.stringify(theirs.map((table) => [table, filterSettings(destination, table)]));
-    if (first.has(filters)) alike.push(name);
-    else first.set(filters, name);
+    if (!groups.get(filters)?.[1].push(name)) groups.set(filters, [name, []]);
   }
-  return { first: [...first.values()], alike };
+  return new Map(groups.values());
 }

@@ -158,6 +158,7 @@ describe('running the recipients', () => {
     await ui.see('The test passed');
     await ui.pressByKeyboard('Choose tables, and mask or leave out columns', 'checkbox');
     expect(await ui.page.getByText('The test passed').count()).toBe(0);
+    expect(await ui.find('button', 'Save').isDisabled()).toBe(true);
     for (const table of ['orders', 'items']) await ui.pressByKeyboard(table, 'checkbox');
     await type({ 'Leave out in orders': 'tenant_id' });
     await ui.expectAccessible();

@@ -37,6 +37,8 @@ test('a database that was set up by the grants shown is loaded, and trying it st
   expect(JSON.stringify(grants)).not.toContain('choose-one');
   await database.query(grants[0].text);
   expect((await app.api('POST', '/globex/test', { settings })).json).toEqual({ warnings: [] });
+  const empty = await app.api('POST', '/globex/test', { settings: { ...settings, tables: {} } });
+  expect(empty.json.warnings).toEqual([expect.stringContaining('It gets no table')]);
   const { tables } = (await app.api('POST', '/globex/preview', { settings })).json;
   expect(tables.map(({ name, sample }) => [name, sample])).toEqual([
     ['orders', [['1', '17', 'a']]],

@@ -89,6 +89,26 @@ describe("the API's remedies", () => {
     });
   });
 
+  test('a column stays held back from a paused destination while its table is switched off and on', async () => {
+    const destinations = served.running.destinations('app');
+    await destinations.add('late', inbox('late', { tenant: 1, paused: true }));
+    await share('app').sync();
+    await served.shop.query('ALTER TABLE users ADD born INT');
+    await share('app').sync();
+    for (const shared of [false, true]) {
+      const body = JSON.stringify({
+        revision: (await share('app').settings()).revision,
+        tables: { users: { shared } },
+      });
+      const request = { method: 'PATCH', body, headers: { 'content-type': 'application/json' } };
+      expect((await fetch(`${served.url}/api/shares/app/settings`, request)).status).toBe(200);
+      await share('app').sync();
+    }
+    await destinations.update('late', { paused: null });
+    await share('app').sync();
+    expect(Object.keys((await served.read(join('inbox', 'late'), 'users'))[0])).not.toContain('born');
+  });
+
   test("a repair's held removal is accepted, and the repair then goes on", async () => {
     await served.shop.query('DELETE FROM events WHERE id < 5');
     await share('log').verify({}, { repair: true });
@@ -107,6 +127,7 @@ describe("the API's remedies", () => {
     expect(await remedies('/log/tables/events')).toEqual([{ kind: 'fold' }]);
     const fold = (body) => api('/log/tables/events/fold', { destination: 'theirs', ...body });
     expect((await fold({ destination: 'nobody' })).error.code).toBe('not-found');
+    expect((await fold({ cast: ['code'], expected: ['another'] })).error.code).toBe('conflict');
     expect((await fold({ cast: ['code=1'] })).error.code).toBe('column-not-found');
 
     await share('log').pause();

@@ -19,15 +19,17 @@ async function shop(settings, connections = {}) {
     { tables: { t: {}, notes: {} }, ...settings },
   );
   const { share } = acme;
+  const findings = async (tables, limits?, before = { ...share, tables: {} }) =>
+    reviewChecks(
+      acme.connections,
+      { before, share, whole: share, reads: await new Catalogs(acme.connections).plan(share, tables) },
+      tables,
+      limits,
+    );
   return {
     ...acme,
-    review: async (tables, limits?, before = { ...share, tables: {} }) =>
-      reviewChecks(
-        acme.connections,
-        { before, share, whole: share, reads: await new Catalogs(acme.connections).plan(share, tables) },
-        tables,
-        limits,
-      ),
+    findings,
+    review: async (tables, limits?, before?) => (await findings(tables, limits, before)).checks,
     check: async () =>
       (await withJob({}, (job) => checkShare(acme.connections, share, job))).filter(
         ({ level }) => level !== 'ok',
@@ -76,6 +78,27 @@ test('of many destinations it tries one with each filter, says so, and names the
   ]);
   const [effect] = effectsOf({ ...share, tables: {} }, share, ['notes'], () => false);
   expect(effect.destinations).toHaveLength(31);
+});
+
+test('a filter that fails is failed for all who have it, and filters are tried on more than are connected to', async () => {
+  const alike = ['a', 'b', 'c'].map((name) => [name, { ...european, prefix: name }]);
+  const own = ['d', 'e'].map((name) => [name, folder(name, { where: `'${name}' <> id::TEXT` })]);
+  const last = folder('f', { where: 'nothing > 0' });
+  const { findings, share } = await shop({
+    destinations: { ...Object.fromEntries([...alike, ...own]), last },
+  });
+  const found = await findings(['notes'], { patienceMs: 20_000, destinations: 2 });
+  expect(found.checks.map(({ subject }) => subject)).toEqual([
+    'destination a',
+    'destination last',
+    'destinations',
+  ]);
+  expect(found.checks[2].message).toContain('Not tried: 4 destinations');
+  const [effect] = effectsOf({ ...share, tables: {} }, share, ['notes'], () => false, {
+    ...found,
+    secrets: new Map(),
+  });
+  expect(effect.message).toMatch(/go on to d \(.*\), e \(.*meant for a .* b .* c .* last /);
 });
 
 test('a destination that does not answer fails the check in time, with what was found before it', async () => {

@@ -3,6 +3,7 @@ import { parse } from 'yaml';
 import { sharesToYaml } from '../../src/config/shares-to-yaml.ts';
 import { includeTables } from '../../src/discovery/include-tables.ts';
 import { tablesToAdd } from '../../src/discovery/tables-to-add.ts';
+import { tablesOf } from '../../src/erasure/selection.ts';
 import { keepInStore } from '../../src/overrides/keep.ts';
 import { recallOverrides } from '../../src/overrides/recall.ts';
 import { edited } from '../../src/server/edit.ts';
@@ -48,13 +49,21 @@ test('the review of switching it on names its masks, and a backfill only if its 
   const said = (patch) =>
     effectsOf(off, saving(off, { orders: { shared: true, ...patch } }), ['orders'], () => false);
   expect(said({})).toMatchObject([
+    { title: 'Tenants get it afresh' },
     { title: 'Is shared again', message: expect.stringContaining('globex (tenant 17; masking email)') },
   ]);
   expect(said({ deleteFlag: null }).map(({ title }) => title)).toEqual([
     'Deleted rows return',
     'Backfill',
+    'Tenants get it afresh',
     'Is shared again',
   ]);
+});
+
+test("a tenant cannot be erased while a table that has tenants' rows is off", () => {
+  expect(() => tablesOf(off, { tenant: '17' })).toThrow('that are switched off: orders');
+  const common = saving(off, { orders: { everyTenant: true } });
+  expect(tablesOf(common, { tenant: '17' })).toEqual(['items']);
 });
 
 test('"luge export" prints it in a form that the file takes', () => {

@@ -41,7 +41,13 @@ export function FoldDialog({ share, table, destination, onClose }: Props): React
     <ActionDialog
       title={`Fold the recovery tables of ${subject}?`}
       verb="Fold"
-      request={dryRun.answer && { path, body, done: `Folded ${subject}` }}
+      request={
+        dryRun.answer && {
+          path,
+          body: { ...body, expected: dryRun.answer.recoveries },
+          done: `Folded ${subject}`,
+        }
+      }
       deletes
       onClose={onClose}
     >

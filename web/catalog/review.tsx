@@ -3,7 +3,7 @@ import { isLugeError, toFailure, type Failure } from '../../src/core/errors.ts';
 import type { Preview } from '../../src/server/schemas/edit.ts';
 import { call, sharePath } from '../api.ts';
 import { Dialog } from '../parts/dialog.tsx';
-import { Notice } from '../parts/notice.tsx';
+import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Loading } from '../parts/placeholders.tsx';
 import { Changes } from './changes.tsx';
 import { requestOf, save } from './draft-store.ts';
@@ -66,11 +66,7 @@ export function Review({ draft, onConflict, onClose }: Props): ReactNode {
   );
   return (
     <Dialog title="What saving will do" {...{ consent, action, onClose }} isUnderWay={isSaving}>
-      {failure && (
-        <Notice level="error" title={failure.message}>
-          {failure.hint}
-        </Notice>
-      )}
+      <FailureNotice failure={failure} />
       {!preview && !failure && <Loading />}
       {(['error', 'warning'] as const).map((level) =>
         checks.map((check, index) => check.level === level && <CheckNotice key={index} {...check} />),

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Icon } from '../parts/icon.tsx';
+import { SearchBox } from '../parts/search-box.tsx';
 import { Switch } from '../parts/switch.tsx';
 import type { Filter } from './filters.ts';
 
@@ -21,16 +22,7 @@ export function Toolbar(props: Props): ReactNode {
   const { text, filter, counts, reading, isAdvanced, setText, setFilter, setAdvanced, onRefresh } = props;
   return (
     <div className="bar">
-      <label className="search">
-        <Icon name="search" />
-        <input
-          type="search"
-          aria-label="Search tables"
-          placeholder="Search tables"
-          value={text}
-          onChange={({ target }) => setText(target.value)}
-        />
-      </label>
+      <SearchBox label="Search tables" value={text} onChange={setText} />
       <div className="segments" role="group" aria-label="Show">
         {[...counts].map(([name, count]) => (
           <button key={name} aria-pressed={name === filter} onClick={() => setFilter(name)}>

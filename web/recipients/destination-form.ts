@@ -57,6 +57,12 @@ export function ownTypeOf({ connection = '' }: DestinationForm): OwnType | undef
   return connection.startsWith('own:') ? ownTypes[connection.slice('own:'.length)] : undefined;
 }
 
+/** What to do before it can be tried. */
+export function lackOf({ name, connection, tables }: DestinationForm): string | undefined {
+  if (name.trim() === '' || connection === undefined) return 'Give it a name and a connection first.';
+  return tables?.size === 0 ? 'Tick at least one table.' : undefined;
+}
+
 /** Only what the form shows counts, and not what was typed for another kind. */
 export function settingsOf(form: DestinationForm): NewDestination {
   const { kind, allTenants } = form;

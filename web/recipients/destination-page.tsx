@@ -78,8 +78,10 @@ function DestinationFacts({ kind, origin, type, address, settings, status }: Des
         {whose ??
           (where || Object.values(settings.tables ?? {}).some((table) => table.where) ? 'Filtered' : 'All')}
       </Fact>
-      <Fact name={status.health.since ? 'Last right' : 'Lag'}>
-        <Time at={status.health.since} none={status.health.upToDate ? 'None' : '–'} />
+      <Fact name="Lag">
+        <span className="wrapped">
+          <Lag health={status.health} />
+        </span>
       </Fact>
       <Fact name="Checked" note={origin === 'file' ? 'It is set in luge.yaml' : undefined}>
         <Time at={status.checkedAt} none="Not yet" />

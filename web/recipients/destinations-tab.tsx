@@ -5,6 +5,7 @@ import { sharePath, withQuery } from '../api.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Answered, Empty } from '../parts/placeholders.tsx';
+import { SearchBox } from '../parts/search-box.tsx';
 import { useMayAct } from '../role.ts';
 import { linkTo } from '../routes.ts';
 import { DestinationTable } from '../shares/destinations.tsx';
@@ -38,16 +39,11 @@ export function DestinationsTab({ share }: { share: string }): ReactNode {
   return (
     <section className="card" aria-label="Destinations">
       <div className="bar">
-        <label className="search">
-          <Icon name="search" />
-          <input
-            type="search"
-            aria-label="Search destinations"
-            placeholder="Search destinations"
-            value={search}
-            onChange={({ target }) => setView({ search: target.value, isTroubled, cursors: [] })}
-          />
-        </label>
+        <SearchBox
+          label="Search destinations"
+          value={search}
+          onChange={(text) => setView({ search: text, isTroubled, cursors: [] })}
+        />
         <div className="segments" role="group" aria-label="Show">
           {[false, true].map((only) => (
             <button

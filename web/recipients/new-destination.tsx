@@ -13,7 +13,7 @@ import { linkTo } from '../routes.ts';
 import { useAnswer } from '../use-answer.ts';
 import { useRequest } from '../use-request.ts';
 import { ContentFields } from './content-fields.tsx';
-import { emptyForm, settingsOf, type DestinationForm } from './destination-form.ts';
+import { emptyForm, lackOf, settingsOf, type DestinationForm } from './destination-form.ts';
 import { destinationsTrail } from './destinations-tab.tsx';
 import { PlaceFields } from './place-fields.tsx';
 import { PreviewButton } from './rows-preview.tsx';
@@ -46,7 +46,8 @@ export function NewDestination({ share }: { share: string }): ReactNode {
 function TryAndSave({ share, form }: { share: string; form: DestinationForm }): ReactNode {
   const [name, settings] = [form.name.trim(), settingsOf(form)];
   const path = destinationPath(share, name);
-  const isReady = name !== '' && form.connection !== undefined;
+  const lack = lackOf(form);
+  const isReady = lack === undefined;
   // A result is of the settings that it was asked for, and goes when they change.
   const about = JSON.stringify([name, form.kind, settings]);
   const grants = useRequest<Grants>(about);
@@ -93,11 +94,7 @@ function TryAndSave({ share, form }: { share: string; form: DestinationForm }): 
       )}
       <Warnings warnings={test.answer?.warnings} />
       {grants.answer && <GrantList {...grants.answer} />}
-      <p className="none">
-        {isReady
-          ? 'Saving tests it again, and its first delivery follows at once.'
-          : 'Give it a name and a connection first.'}
-      </p>
+      <p className="none">{lack ?? 'Saving tests it again, and its first delivery follows at once.'}</p>
       {!!saving.answer?.warnings.length && (
         <Dialog title={`Added ${name}, with warnings`} onClose={open}>
           <Warnings warnings={saving.answer.warnings} />

@@ -3,7 +3,7 @@ import { formatCount } from '../../src/core/quantities.ts';
 import type { ShareList } from '../../src/server/schemas/status.ts';
 import { Controls } from '../parts/controls.tsx';
 import { PageHeader } from '../parts/layout.tsx';
-import { Notice } from '../parts/notice.tsx';
+import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Answered, Empty } from '../parts/placeholders.tsx';
 import { State } from '../parts/state.tsx';
 import { Troubles } from '../parts/troubles.tsx';
@@ -56,11 +56,7 @@ function ShareCard({ name, summary, failure }: ShareList['shares'][number]): Rea
           <a href={linkTo({ share: name })}>{formatCount(unshown, 'more problem')}</a>
         </p>
       )}
-      {failure && (
-        <Notice level="error" title={failure.message}>
-          {failure.hint}
-        </Notice>
-      )}
+      <FailureNotice failure={failure} />
     </section>
   );
 }

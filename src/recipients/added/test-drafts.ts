@@ -74,6 +74,8 @@ function testDraft(
     const tables = sharedTables(home.share).filter((table) => receives(destination, table.name));
     const task = { connections, destination, job };
     const findings = await checkDestinationFilters(task, tables, shapes);
+    if (tables.length === 0)
+      findings.push({ level: 'warning', message: 'It gets no table.', hint: 'List some under "tables".' });
     const isWell = (): boolean => findings.every(({ level }) => level !== 'error');
     if (fresh.connection) await requireIdEnforced(fresh.connection);
     if (connect && isWell()) findings.push(...(await driverFor(task).check(task, tables)));

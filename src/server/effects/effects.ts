@@ -1,5 +1,4 @@
 // What will follow from an edit of a share's tables.
-import type { Check } from '../../core/finding.ts';
 import { tablesToBackfill } from '../../settings/changes.ts';
 import { receives, type DestinationSettings } from '../../settings/destination.ts';
 import { filterSettings } from '../../settings/filter.ts';
@@ -10,6 +9,7 @@ import { tenantsIn } from '../../settings/tenancy.ts';
 import { mostListed, type TableChange } from './rule.ts';
 import { settingRules } from './setting-rules.ts';
 import { sharingRules } from './sharing-rules.ts';
+import type { ReviewChecks } from '../review-checks.ts';
 import type { Effect } from '../schemas/edit.ts';
 
 const gravity = { danger: 0, warning: 1, info: 2 };
@@ -17,8 +17,7 @@ const gravity = { danger: 0, warning: 1, info: 2 };
 type Test = (connection: string) => boolean;
 
 /** What was learnt from the source and the destinations. */
-interface Findings {
-  readonly checks: readonly Check[];
+interface Findings extends ReviewChecks {
   /** By table, the columns that are read and look like secrets. */
   readonly secrets: ReadonlyMap<string, readonly string[]>;
 }
@@ -29,7 +28,7 @@ export function effectsOf(
   to: Share,
   changed: readonly string[],
   isTarget: Test,
-  findings: Findings = { checks: [], secrets: new Map() },
+  findings: Findings = { checks: [], unfit: [], secrets: new Map() },
 ): Effect[] {
   const changes = tableChanges(from, to, changed, isTarget, findings);
   const effects = new Map<string, Effect & { tables: string[] }>();
@@ -56,14 +55,17 @@ function tableChanges(
   to: Share,
   changed: readonly string[],
   isTarget: Test,
-  { checks, secrets }: Findings,
+  { checks, unfit, secrets }: Findings,
 ): TableChange[] {
   const backfills = new Set(
     tablesToBackfill({ ...from, tables: { ...from.tables, ...from.switchedOff } }, to),
   );
   const [earlier, later] = [tableStates(from), tableStates(to)];
   const lists = Object.entries(from.destinations).filter(([, { tables }]) => tables);
-  const failed = new Set(checks.flatMap(({ level, subject }) => (level === 'error' ? subject : [])));
+  const failed = new Set([
+    ...checks.flatMap(({ level, subject }) => (level === 'error' ? subject : [])),
+    ...unfit.map((name) => `destination ${name}`),
+  ]);
   return changed.map((name) => {
     const [before, state] = [earlier.get(name), later.get(name)];
     const after = state?.shared ? state : undefined;

@@ -58,6 +58,16 @@ export const sharingRules: readonly Rule[] = [
       message: whereItGoes(change),
       destinations: [...change.recipients, ...change.failing],
     },
+  ({ wasShared, before, after, tie }) =>
+    !wasShared &&
+    before &&
+    !after?.everyTenant &&
+    tie.after !== undefined && {
+      level: 'warning',
+      title: 'Tenants get it afresh',
+      message:
+        'Their parts of it were not kept up, so each is delivered all its rows again, as a new version.',
+    },
   ({ wasShared, after, isOff }) =>
     wasShared &&
     !after && {

@@ -59,12 +59,12 @@ export const foldRoutes = [
 async function foldIn(
   backend: Backend,
   names: PathParams,
-  { destination, cast, retype }: z.output<typeof foldRequest>,
+  { destination, cast, retype, expected }: z.output<typeof foldRequest>,
   dryRun: boolean,
 ): Promise<Fold> {
   const casts = cast.map((column) => ({ column }));
   const result = await inTarget(backend, { ...names, destination }, (request, job) =>
-    foldRecoveries({ ...request, casts, retype, dryRun }, job),
+    foldRecoveries({ ...request, casts, retype, dryRun, expected }, job),
   );
   const { recoveries, rows } = result;
   return { recoveries, rows, summary: foldSummary(result, dryRun), details: foldDetails(result) };

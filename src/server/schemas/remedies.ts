@@ -7,6 +7,10 @@ export const inDestination = z.strictObject({ destination: z.string() });
 export const foldRequest = inDestination.extend({
   cast: z.array(z.string()).default([]).describe("Columns whose delivered values take the main table's type"),
   retype: z.array(z.string()).default([]).describe('Columns of the main table that take the delivered type'),
+  expected: z
+    .array(z.string())
+    .optional()
+    .describe('The "recoveries" of a preview. With others, the status is 409'),
 });
 
 export const misfits = z.object({ misfits: listOf(z.object({ column: z.string(), reason: z.string() })) });

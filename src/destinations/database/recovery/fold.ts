@@ -1,5 +1,6 @@
 import { LugeError } from '../../../core/errors.ts';
 import type { Job } from '../../../core/job.ts';
+import { sameSettings } from '../../../settings/changes.ts';
 import { openBatchReader } from '../batch-reader.ts';
 import type { RecoveryTable } from '../load-state.ts';
 import { withLoadedTable, type LoadedTable, type TableInTarget } from '../loaded-table.ts';
@@ -23,17 +24,28 @@ export interface FoldResult {
   readonly superseded: number;
 }
 
+interface FoldOptions {
+  readonly dryRun?: boolean;
+  /** The `recoveries` of a dry run. It is a conflict if there are others by now. */
+  readonly expected?: readonly string[];
+}
+
 /**
  * Brings a table's recovery tables back into it. Each diversion moves in one transaction, which also takes
  * its rows out of the recovery tables, so a fold that was cut off is finished by running it again.
  */
 export function foldRecoveries(
-  request: TableInTarget & MisfitRemedies & { readonly dryRun?: boolean },
+  request: TableInTarget & MisfitRemedies & FoldOptions,
   job: Job,
 ): Promise<FoldResult> {
   return withLoadedTable(request, request.dryRun ? 'read' : 'write', job, async (loaded) => {
     const { session, position } = loaded;
     const { recoveries, casts = [] } = position.state;
+    const names = recoveries.map(({ name }) => session.dialect.storedName(name));
+    if (request.expected && !sameSettings(request.expected, names)) {
+      const message = `The recovery tables of "${loaded.name}" have changed since the dry run.`;
+      throw new LugeError('conflict', message, 'Look at a new one, and fold again.');
+    }
     const [first] = recoveries;
     if (!first) return { recoveries: [], changes: [], deliveries: 0, rows: 0, superseded: 0 };
     await requireFoldable(request, loaded);
@@ -53,7 +65,7 @@ export function foldRecoveries(
         .filter((diversion) => isMoved(loaded, diversion) === moved)
         .flatMap((diversion) => diversion.batches);
     return {
-      recoveries: recoveries.map(({ name }) => session.dialect.storedName(name)),
+      recoveries: names,
       changes: conversions.changes,
       deliveries: batches(true).length,
       rows: rowCount(batches(true)),
