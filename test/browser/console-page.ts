@@ -18,7 +18,7 @@ export function consolePage(served: { url: string }) {
   beforeEach(async () => {
     mishaps = [];
     const context = await browser.newContext({
-      viewport: { width: 1280, height: 800 },
+      viewport: { width: Number(process.env.LUGE_BROWSER_WIDTH ?? 1280), height: 800 },
       reducedMotion: 'reduce',
     });
     const page = (self.page = await context.newPage());
