@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { mapConcurrently } from '../core/concurrency.ts';
-import { LugeError } from '../core/errors.ts';
+import { LugeError, toFailure, type ErrorCode } from '../core/errors.ts';
 import type { Job } from '../core/job.ts';
 import type { WrittenFile } from '../engine/write-parquet.ts';
 import { sha256 } from '../stores/hash-file.ts';
@@ -11,7 +11,7 @@ import { entryName, joinPath } from './layout.ts';
 import type { Manifest, StagedFile } from './manifest.ts';
 import { nextManifest, type EntryDraft } from './next-manifest.ts';
 import { finishPublishing, publish, deleteLeftovers } from './publish.ts';
-import { entryPlace, readEntry } from './read-log.ts';
+import { entryPlace, findEntry, readEntry } from './read-log.ts';
 import { checkStored, copyChecked } from './read/checked-file.ts';
 import type { StorePath } from './store-path.ts';
 import type { TableFolder } from './table-folder.ts';
@@ -19,6 +19,9 @@ import { workingName } from './working-files.ts';
 
 /** A smaller file is fetched in about the time that asking the store for its checksum takes. */
 const largeBytes = 2 ** 20;
+
+/** How a file that goes while it is being read shows. */
+const lostFileCodes: readonly ErrorCode[] = ['delivery-damaged', 'query-failed', 'unexpected'];
 
 /** One try at adding the entry after `last`. Any number may run at once, and one at most commits. */
 export class Attempt {
@@ -102,6 +105,13 @@ export class Attempt {
       const own = this.folder.log.at(this.own(area));
       await own.delete((await own.list()).map(({ path }) => path));
     }
+  }
+
+  /** Whether an error may only mean that another attempt has taken the entry, and cleared this one's staging. */
+  async wasOvertaken(error: unknown): Promise<boolean> {
+    if (!lostFileCodes.includes(toFailure(error).code) || this.job.signal.aborted) return false;
+    const taken = await findEntry(this.folder, this.entry).catch(() => undefined);
+    return taken !== undefined && taken.attempt !== this.id;
   }
 
   /** Commits and publishes. Undefined if another attempt took the entry first. */

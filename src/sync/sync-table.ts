@@ -67,6 +67,7 @@ async function syncInRounds(task: SyncTask, job: Job): Promise<SyncOutcome> {
     const result = await Engine.use(job, (engine) => tryToSync(engine, attempt, { ...task, plan })).catch(
       async (error: unknown) => {
         await attempt.abandon().catch(() => {});
+        if (await attempt.wasOvertaken(error)) return undefined;
         throw error;
       },
     );

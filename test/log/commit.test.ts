@@ -84,6 +84,24 @@ describe('attempts that overlap', () => {
     expect((await share.last()).entry).toBe(1);
   });
 
+  test('one that is reading its staged files when the winner clears them goes on from that entry', async () => {
+    const share = await threeEvents();
+    await share.sync();
+    const request = { id: 'once', reason: { kind: 'requested', message: 'Asked for.' } };
+    const store = await share.connections.open('store', 'out');
+    const download = store.download.bind(store);
+    let winner;
+    store.download = async (path, file, options) => {
+      await download(path, file, options);
+      if (!path.includes('/staging/') || winner) return;
+      winner = share.attempt('t', request);
+      await winner;
+    };
+    expect((await share.attempt('t', request)).delivered).toBeUndefined();
+    expect((await winner).state.version).toBe(2);
+    expect(ids(await share.read())).toEqual([1, 2, 3]);
+  });
+
   test('the retry of a backfill begins no second version', async () => {
     const share = await threeEvents();
     await share.sync();
