@@ -40,7 +40,7 @@ export function Review({ draft, onConflict, onClose }: Props): ReactNode {
     checks.some(({ level }) => level === 'error') && 'Save although the check fails',
   ].filter((risk) => risk !== false);
   const consent = risks.map((risk) => (
-    <label key={risk} className="labelled consent">
+    <label key={risk} className="labelled">
       <input
         type="checkbox"
         checked={agreed.includes(risk)}
