@@ -39,7 +39,7 @@ export function tokenLifetime(expires: string): number {
   throw new LugeError(
     'usage',
     `A token cannot last "${expires}".`,
-    `Let it expire in 1s to ${longestLifetime}, such as 30d.`,
+    `Give it a lifetime from 1s to ${longestLifetime}, such as 30d.`,
   );
 }
 
