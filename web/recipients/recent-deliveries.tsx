@@ -16,11 +16,16 @@ const kinds: Record<Arrivals['deliveries'][number]['kind'], string> = {
 
 export function RecentDeliveries({
   share,
-  view: { name, status, tableCount, changedAt },
+  view: { name, status, tableCount, changedAt, kind },
 }: DestinationProps): ReactNode {
-  // Asking reaches the recipient's own system, so it is done only when something may have arrived.
+  // A query may wake a warehouse, so a database is asked only when its position may have moved. A store can also get a
+  // backfill or a compaction, which need leave no trace in the status.
   const stamp = JSON.stringify([changedAt, status.state, status.tablesBehind, status.health.upToDate]);
-  const asked = useAnswer<Arrivals>(`${destinationPath(share, name)}/deliveries`, { stamp });
+  const asked = useAnswer<Arrivals>(`${destinationPath(share, name)}/deliveries`, {
+    stamp,
+    isLive: kind !== 'database',
+    interval: 10_000,
+  });
   const read = asked.answer?.tablesRead ?? tableCount;
   const aside = read < tableCount && <small>Of the {read} tables that changed last</small>;
   return (
