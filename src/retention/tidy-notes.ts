@@ -19,6 +19,7 @@ import {
   type Destination,
   type SharedTable,
 } from '../settings/shared-table.ts';
+import { withAllSwitchedOn } from '../settings/table-edits.ts';
 
 /** One table in one destination. */
 interface TableInDestination {
@@ -32,7 +33,7 @@ interface TableInDestination {
  */
 export async function tidyNotes(connections: Connections, share: Share): Promise<void> {
   // Without its notes, a table that is switched on again would send the columns that were held back.
-  const tables = sharedTables({ ...share, tables: { ...share.tables, ...share.switchedOff } });
+  const tables = sharedTables(withAllSwitchedOn(share));
   const copies = Object.keys(share.destinations)
     .map((name) => destinationOf(share, name))
     .flatMap((destination) =>

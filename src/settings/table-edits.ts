@@ -19,6 +19,11 @@ export function tableStates({ tables, switchedOff = {} }: Share): Map<string, Ta
   return new Map([...states(tables, true), ...states(switchedOff, false)]);
 }
 
+/** For what a table keeps while it is off. Unchecked. */
+export function withAllSwitchedOn({ switchedOff, ...share }: Share): Share {
+  return { ...share, tables: { ...share.tables, ...switchedOff } };
+}
+
 /** Unchecked. A table that is taken out also leaves the lists that name it: the destinations', and the tenants' default. */
 export function applyEdits(share: Share, edits: TableEdits): Share {
   const states = tableStates(share);

@@ -1,4 +1,3 @@
-import { useState } from 'react';
 import { toFailure, type Failure } from '../../src/core/errors.ts';
 import { call } from '../api.ts';
 import { toast } from '../parts/toasts.tsx';
@@ -26,8 +25,7 @@ export interface Action {
 
 /** `onDone` is called where there is nothing to read. */
 export function useAction(onDone?: () => void): Action {
-  const [round, setRound] = useState(0);
-  const { answer, isLoading, send } = useRequest<Setback | undefined>(`${round}`);
+  const { answer, isLoading, send, reset } = useRequest<Setback | undefined>();
   async function act(request: ActionRequest): Promise<Setback | undefined> {
     const setback = await setbackOf(request);
     refreshLiveAnswers();
@@ -40,7 +38,7 @@ export function useAction(onDone?: () => void): Action {
     isBusy: isLoading,
     setback: answer,
     send: (request) => send(() => act(request)),
-    dismiss: () => setRound(round + 1),
+    dismiss: reset,
   };
 }
 

@@ -4,6 +4,7 @@ import type { Preview } from '../../src/server/schemas/edit.ts';
 import { call, sharePath } from '../api.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
+import { Tick } from '../parts/field.tsx';
 import { Loading } from '../parts/placeholders.tsx';
 import { Changes } from './changes.tsx';
 import { requestOf, save } from './draft-store.ts';
@@ -40,16 +41,13 @@ export function Review({ draft, onConflict, onClose }: Props): ReactNode {
     checks.some(({ level }) => level === 'error') && 'Save although the check fails',
   ].filter((risk) => risk !== false);
   const consent = risks.map((risk) => (
-    <label key={risk} className="labelled">
-      <input
-        type="checkbox"
-        checked={agreed.includes(risk)}
-        onChange={({ target }) =>
-          setAgreed(target.checked ? [...agreed, risk] : agreed.filter((each) => each !== risk))
-        }
-      />
+    <Tick
+      key={risk}
+      checked={agreed.includes(risk)}
+      onChange={(isOn) => setAgreed(isOn ? [...agreed, risk] : agreed.filter((each) => each !== risk))}
+    >
       {risk}
-    </label>
+    </Tick>
   ));
   const action = (
     <button

@@ -14,9 +14,8 @@ import type { DestinationProps } from './destination-page.tsx';
 export function OffboardButton({ share, view: { name, origin } }: DestinationProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const [isPurging, setPurging] = useState(false);
-  const [round, setRound] = useState(0);
   // It is kept here, so that the receipt comes even if the question was closed meanwhile.
-  const { answer: receipt, failure, isLoading, send } = useRequest<Upkeep | undefined>(`${round}`);
+  const { answer: receipt, failure, isLoading, send, reset } = useRequest<Upkeep | undefined>();
   const path = destinationPath(share, name);
   const toList = (): void => location.assign(linkTo({ share, isDestinations: true }));
 
@@ -32,7 +31,7 @@ export function OffboardButton({ share, view: { name, origin } }: DestinationPro
     setOpen(false);
     if (isLoading) return;
     setPurging(false);
-    setRound(round + 1);
+    reset();
     if (receipt?.failures.length === 0) toList();
   }
 

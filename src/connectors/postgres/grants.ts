@@ -1,5 +1,5 @@
 import { identifier } from '../../engine/sql.ts';
-import type { GrantedPlace, KnownSettings, LeastGrants } from '../grants.ts';
+import type { Grant, GrantedPlace, KnownSettings, LeastGrants } from '../grants.ts';
 import { postgresLocation } from './address.ts';
 import { parseUrl } from './connection/url.ts';
 
@@ -16,12 +16,18 @@ export function grantedNames(
   };
 }
 
-export const grants: LeastGrants = (settings, place) => {
-  const { user, database, schema } = grantedNames(settings, place);
+export function schemaGrant(
+  { user, database, schema }: ReturnType<typeof grantedNames>,
+  onDatabase: string,
+): Grant {
   const statements = [
-    `GRANT CONNECT, TEMP ON DATABASE ${database} TO ${user};`,
+    `GRANT ${onDatabase} ON DATABASE ${database} TO ${user};`,
     `CREATE SCHEMA IF NOT EXISTS ${schema};`,
     `GRANT USAGE, CREATE ON SCHEMA ${schema} TO ${user};`,
   ];
-  return [{ step: 'Make a user for Luge, and run this in the database.', text: statements.join('\n') }];
-};
+  return { step: 'Make a user for Luge, and run this in the database.', text: statements.join('\n') };
+}
+
+export const grants: LeastGrants = (settings, place) => [
+  schemaGrant(grantedNames(settings, place), 'CONNECT, TEMP'),
+];

@@ -1,23 +1,18 @@
 import { literal } from '../../engine/sql.ts';
 import type { LeastGrants } from '../grants.ts';
-import { grantedNames } from '../postgres/grants.ts';
+import { grantedNames, schemaGrant } from '../postgres/grants.ts';
 import { awsPolicy, bucketArn, keysUnder, trustGrants } from '../store-grants.ts';
 import { transitFolder } from './settings.ts';
 
 export const grants: LeastGrants = (settings, place, store) => {
-  const { user, database, schema } = grantedNames(settings, place);
-  const statements = [
-    `GRANT TEMP ON DATABASE ${database} TO ${user};`,
-    `CREATE SCHEMA IF NOT EXISTS ${schema};`,
-    `GRANT USAGE, CREATE ON SCHEMA ${schema} TO ${user};`,
-  ];
+  const names = grantedNames(settings, place);
   const role = settings.iamRole ? literal(settings.iamRole) : 'default';
   const Resource = `${bucketArn(store)}/${keysUnder(store, transitFolder)}`;
   return [
-    { step: 'Make a user for Luge, and run this in the database.', text: statements.join('\n') },
+    schemaGrant(names, 'TEMP'),
     {
       step: 'If the cluster has revoked ASSUMEROLE from PUBLIC, run this too.',
-      text: `GRANT ASSUMEROLE ON ${role} TO ${user} FOR COPY;`,
+      text: `GRANT ASSUMEROLE ON ${role} TO ${names.user} FOR COPY;`,
     },
     {
       step: 'Give the AWS user or role that Luge signs in as this policy.',

@@ -3,7 +3,7 @@ import { tablesToBackfill } from '../../settings/changes.ts';
 import { receives, type DestinationSettings } from '../../settings/destination.ts';
 import { filterSettings } from '../../settings/filter.ts';
 import type { Share } from '../../settings/share.ts';
-import { tableStates } from '../../settings/table-edits.ts';
+import { tableStates, withAllSwitchedOn } from '../../settings/table-edits.ts';
 import type { TableSettings } from '../../settings/table.ts';
 import { tenantsIn } from '../../settings/tenancy.ts';
 import { mostListed, type TableChange } from './rule.ts';
@@ -57,9 +57,7 @@ function tableChanges(
   isTarget: Test,
   { checks, unfit, secrets }: Findings,
 ): TableChange[] {
-  const backfills = new Set(
-    tablesToBackfill({ ...from, tables: { ...from.tables, ...from.switchedOff } }, to),
-  );
+  const backfills = new Set(tablesToBackfill(withAllSwitchedOn(from), to));
   const [earlier, later] = [tableStates(from), tableStates(to)];
   const lists = Object.entries(from.destinations).filter(([, { tables }]) => tables);
   const failed = new Set([
