@@ -67,8 +67,18 @@ export interface TargetSession {
   /**
    * One transaction of DML alone. `guard` is an UPDATE that runs first: if it changes no row, nothing is
    * changed and the result is false. Of two transactions whose guards match one row, at most one commits.
+   * With `filling`, which needs `canFill`, it also adds those rows, and fails unless each arrived once.
    */
-  commit(guard: string, statements: readonly string[]): Promise<boolean>;
+  commit(guard: string, statements: readonly string[], filling?: Filling): Promise<boolean>;
+
+  /** Whether rows can go in bulk straight into a table, within a transaction. */
+  readonly canFill?: boolean;
+
+  /**
+   * For a target that gives rows much sooner than it takes them. Copies some of a table to the engine's scratch, and
+   * gives the engine's query for it. Undefined unless each value came exactly, and as the type asked for.
+   */
+  fetch?(engine: Engine, rows: HeldRows): Promise<string | undefined>;
 
   /**
    * Called after a table has been loaded, to build what is quicker built late, such as an index.
@@ -96,6 +106,18 @@ export interface Rows {
   readonly columns: readonly Field[];
   /** The most rows that it can give, where that is known. */
   readonly mostRows?: number;
+}
+
+/** Rows for the columns of their names in a table, given as its SQL. */
+export interface Filling extends Rows {
+  readonly table: string;
+}
+
+/** Some columns of the rows that meet a condition in a table, given as its SQL. */
+export interface HeldRows {
+  readonly table: string;
+  readonly columns: readonly Field[];
+  readonly condition: string;
 }
 
 export interface Staged {

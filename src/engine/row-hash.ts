@@ -1,4 +1,4 @@
-import type { ColumnType, Field } from '../core/column.ts';
+import { isNested, type ColumnType, type Field } from '../core/column.ts';
 import { exactType } from '../core/exact-type.ts';
 import { identifier, literal } from './sql.ts';
 
@@ -18,24 +18,10 @@ export function withExactNumerics(columns: readonly Field[]): Field[] {
   return columns.map(({ name, type }) => ({ name, type: exactType(type) }));
 }
 
-/** A query for one text that changes whenever the multiset of a query's rows does. */
-export function contentDigest(query: string, columns: readonly Field[]): string {
-  return `SELECT ${digestOf('hash')} FROM (SELECT ${rowHash(columns)} AS hash FROM (${query}))`;
-}
-
-/** The aggregate behind `contentDigest`, over a column of `rowHash`. */
+/** An aggregate over a column of `rowHash` that changes whenever the multiset of rows does, and can be stored. */
 export function digestOf(hash: string): string {
   const sum = (half: string): string => `coalesce(sum(('0x' || ${half}(${hash}, 16))::UBIGINT), 0)`;
   return `${sum('left')} || ':' || ${sum('right')}`;
-}
-
-/** The digest of two sets of rows together. */
-export function addDigests(a: string, b: string): string {
-  const others = b.split(':');
-  return a
-    .split(':')
-    .map((half, index) => BigInt(half) + BigInt(others[index] ?? 0))
-    .join(':');
 }
 
 /** Text that equal values share, whatever the width of their type, and no other value has. NULL for NULL. */
@@ -43,9 +29,12 @@ export function canonicalText(value: string, type: ColumnType): string {
   switch (type.kind) {
     case 'float':
       return `CASE WHEN isnan(${value}) THEN 'nan' ELSE ${value}::DOUBLE::VARCHAR END`;
-    case 'decimal':
+    case 'decimal': {
       if (type.scale === 0) return `${value}::VARCHAR`;
-      return `rtrim(rtrim(${decimalText(value, type)}, '0'), '.')`;
+      const text = decimalText(value, type);
+      // Trimming takes twice as long as writing the number again.
+      return `CASE WHEN suffix(${text}, '0') THEN rtrim(rtrim(${text}, '0'), '.') ELSE ${text} END`;
+    }
     case 'numeric':
       return `CASE WHEN contains(${value}, '.') AND NOT contains(lower(${value}), 'e') THEN rtrim(rtrim(${value}, '0'), '.') ELSE ${value} END`;
     case 'binary':
@@ -83,10 +72,10 @@ function fieldsText(fields: readonly Field[], access: (name: string) => string):
     .map(({ name, type }) => {
       const label = `|${/^\w+$/.test(name) ? name : identifier(name)}=`;
       const value = access(name);
-      if (type.kind !== 'text' && type.kind !== 'json')
-        return `${literal(label)} || ${delimited(value, type)}`;
-      // The same text in three parts, as each `||` would copy a value that may be large.
+      if (isNested(type)) return `${literal(label)} || ${delimited(value, type)}`;
+      // The same text in parts, as each `||` would copy the value.
       const unlessNull = (text: string): string => `CASE WHEN ${value} IS NOT NULL THEN ${literal(text)} END`;
+      if (!anyText.has(type.kind)) return `${unlessNull(label)}, ${delimited(value, type)}`;
       return `${unlessNull(`${label}"`)}, replace(${value}::VARCHAR, '"', '""'), ${unlessNull('"')}`;
     });
   return `concat(${parts.join(', ')})`;

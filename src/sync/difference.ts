@@ -1,9 +1,10 @@
 import { deleteMark } from '../core/column.ts';
 import { methods } from '../core/method.ts';
+import { haveSameRows } from '../engine/content-digest.ts';
 import { highestFirst } from '../engine/cursor-sql.ts';
 import type { Engine } from '../engine/engine.ts';
 import { materialize } from '../engine/materialize.ts';
-import { contentDigest, withExactNumerics } from '../engine/row-hash.ts';
+import { withExactNumerics } from '../engine/row-hash.ts';
 import { identifier, nameList, noRows, sameValues, sqlType } from '../engine/sql.ts';
 import { cursorColumns, type Shape } from '../log/manifest.ts';
 import { seenIn, unseen } from './unseen.ts';
@@ -18,11 +19,9 @@ export async function difference(
   const { columns, key } = shape;
   const { keyed, increments } = methods[shape.method];
   if (increments === 'none') {
-    const isSame = async (measure: (rows: string) => Promise<unknown>): Promise<boolean> =>
-      (await measure(before)) === (await measure(after));
     const same =
-      (await isSame((rows) => engine.count(rows))) &&
-      (await isSame((rows) => engine.text(contentDigest(rows, withExactNumerics(columns)))));
+      (await engine.count(before)) === (await engine.count(after)) &&
+      (await haveSameRows(engine, [before, after], columns));
     return same ? noRows(columns) : undefined;
   }
 

@@ -1,8 +1,9 @@
 // Working files of row hashes, which one sync leaves for the next.
+import type { Field } from '../core/column.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
 import { LugeError } from '../core/errors.ts';
+import { haveSameRows } from '../engine/content-digest.ts';
 import type { Engine } from '../engine/engine.ts';
-import { contentDigest } from '../engine/row-hash.ts';
 import { readParquet } from '../engine/sql.ts';
 import { writeParquet } from '../engine/write-parquet.ts';
 import type { Attempt } from '../log/attempt.ts';
@@ -16,6 +17,11 @@ export interface HashFiles {
   /** Has `_luge_hash` and `_luge_count`, and in a window also `_luge_key`. A hash may have several rows. */
   readonly query: string;
 }
+
+const countedHashes: readonly Field[] = [
+  { name: '_luge_hash', type: { kind: 'text' } },
+  { name: '_luge_count', type: { kind: 'integer', bits: 64 } },
+];
 
 export const noHashes = `SELECT '' AS _luge_hash, '' AS _luge_key, 0 AS _luge_count WHERE false`;
 
@@ -59,11 +65,6 @@ export async function saveHashes(
 }
 
 /** Whether two queries have the same hashes and counts. It compares digests, as a join could run out of memory. */
-export async function sameCounts(engine: Engine, a: string, b: string): Promise<boolean> {
-  const digestOf = (hashes: string): string =>
-    contentDigest(hashes, [
-      { name: '_luge_hash', type: { kind: 'text' } },
-      { name: '_luge_count', type: { kind: 'integer', bits: 64 } },
-    ]);
-  return (await engine.text(`SELECT (${digestOf(a)}) = (${digestOf(b)})`)) === 'true';
+export function sameCounts(engine: Engine, a: string, b: string): Promise<boolean> {
+  return haveSameRows(engine, [a, b], countedHashes);
 }

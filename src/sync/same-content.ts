@@ -1,7 +1,8 @@
+import { version } from '@duckdb/node-api';
 import { rm } from 'node:fs/promises';
 import { mapConcurrently } from '../core/concurrency.ts';
+import { addDigests, contentDigest } from '../engine/content-digest.ts';
 import type { Engine } from '../engine/engine.ts';
-import { addDigests, contentDigest, withExactNumerics } from '../engine/row-hash.ts';
 import { unlessDamaged } from '../log/damage.ts';
 import { decode } from '../log/formats/decode.ts';
 import type { Manifest, Shape, StagedFile } from '../log/manifest.ts';
@@ -12,8 +13,8 @@ import { requireFiles } from '../log/spot-check.ts';
 import type { StorePath } from '../log/store-path.ts';
 import type { TableFolder } from '../log/table-folder.ts';
 
-/** Marks a digest that tells 1.5 from 1.500. An older one, without this prefix, does not, and is ignored. */
-const exactPrefix = 'exact ';
+/** A stored digest that begins otherwise was made in another way, and is ignored. */
+const digestPrefix = `${version()} `;
 
 export interface ContentComparison {
   readonly same: boolean;
@@ -51,7 +52,7 @@ async function compareRows(
   staged: readonly StagedFile[],
 ): Promise<ContentComparison> {
   if (!delivery || delivery.rows !== totals(staged).rows) return { same: false };
-  const known = last.position.content?.startsWith(exactPrefix) ? last.position.content : undefined;
+  const known = last.position.content?.startsWith(digestPrefix) ? last.position.content : undefined;
   if (delivery.rows === 0 || checksums(delivery.files) === checksums(staged))
     return { same: true, content: known };
   // Files that the warehouse wrote straight to the store are not fetched to compare: they count as changed.
@@ -81,8 +82,8 @@ async function digestOf<File extends StagedFile>(
   for (const stored of files) {
     const file = await fetchChecked(placeOf(stored), stored, engine.job);
     const rows = decode([{ file, longestRow: stored.longestRow }], columns, format);
-    sum = addDigests(sum, (await engine.text(contentDigest(rows, withExactNumerics(columns)))) ?? '');
+    sum = addDigests(sum, (await engine.text(contentDigest(rows, columns))) ?? '');
     await rm(file);
   }
-  return exactPrefix + sum;
+  return digestPrefix + sum;
 }

@@ -1,6 +1,7 @@
+import { haveSameRows } from '../engine/content-digest.ts';
 import type { Engine } from '../engine/engine.ts';
 import { materialize } from '../engine/materialize.ts';
-import { contentDigest, withExactNumerics, rowHash } from '../engine/row-hash.ts';
+import { withExactNumerics, rowHash } from '../engine/row-hash.ts';
 import { identifier } from '../engine/sql.ts';
 import { findDifferences, type Comparer, type Comparison, type ComparedRows } from './differences.ts';
 
@@ -8,9 +9,7 @@ import { findDifferences, type Comparer, type Comparison, type ComparedRows } fr
 export async function compareRows(engine: Engine, sides: ComparedRows): Promise<Comparison> {
   const { expected, actual, columns } = sides;
   engine.job.report({ step: 'comparing' });
-  const digestOf = (rows: string): Promise<string | undefined> =>
-    engine.text(contentDigest(rows, withExactNumerics(columns)));
-  if ((await digestOf(expected)) === (await digestOf(actual))) return { verdict: { kind: 'same' } };
+  if (await haveSameRows(engine, [expected, actual], columns)) return { verdict: { kind: 'same' } };
   engine.job.report({ step: 'finding the rows that differ' });
   return findDifferences(comparerOn(engine), sides);
 }

@@ -7,7 +7,7 @@ import type { Job } from '../../core/job.ts';
 import { mayBeHighest, highestFirst, inWindow } from '../../engine/cursor-sql.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { exactRows } from '../../engine/exact-columns.ts';
-import { contentDigest, withExactNumerics } from '../../engine/row-hash.ts';
+import { contentDigest } from '../../engine/content-digest.ts';
 import { withJob } from '../../engine/scratch.ts';
 import { castList, identifier, nameList } from '../../engine/sql.ts';
 import { portableColumns } from '../../engine/stored-types.ts';
@@ -120,10 +120,7 @@ export class DuckDbSource implements Source {
     window?: Window,
   ): Promise<string | undefined> {
     if (table.kind === 'view') return undefined;
-    if (window)
-      return engine.text(
-        contentDigest(await rowsOf(engine, table, window), withExactNumerics(table.columns)),
-      );
+    if (window) return engine.text(contentDigest(await rowsOf(engine, table, window), table.columns));
     const { text, changedAt } = stampOf(realpathSync(this.path));
     return text === opened.text && Date.now() - changedAt >= clockStep ? text : undefined;
   }

@@ -4,9 +4,10 @@ import { basename, dirname } from 'node:path';
 import type { Finding } from '../../core/finding.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { materializeInFile, materializeInTable } from '../../engine/materialize.ts';
-import { castList, identifier, literal } from '../../engine/sql.ts';
+import { castList, identifier, literal, nameList } from '../../engine/sql.ts';
 import { liveTables, type CatalogRow } from '../live-tables.ts';
-import type { LiveTable, Rows, Staged, TargetSession } from '../target.ts';
+import type { Filling, LiveTable, Rows, Staged, TargetSession } from '../target.ts';
+import { wholeTable } from '../whole-table.ts';
 import { duckdbDialect } from './dialect.ts';
 import { storageFindings } from './storage-format.ts';
 
@@ -21,6 +22,7 @@ const mostRowsHeld = 500_000;
 
 export class DuckDbSession implements TargetSession {
   readonly dialect = duckdbDialect;
+  readonly canFill = true;
   readonly schema: string;
   private temporaries = 0;
 
@@ -81,8 +83,7 @@ export class DuckDbSession implements TargetSession {
 
   async stage({ engine, query, columns, mostRows = Infinity }: Rows): Promise<Staged> {
     const typed = (rows: string): string => `SELECT ${castList(columns)} FROM ${rows}`;
-    // A query that reads only files can as well run here.
-    const canRunHere = mostRows <= mostRowsHeld && (await engine.count('FROM duckdb_tables()')) === 0;
+    const canRunHere = mostRows <= mostRowsHeld && (await readsOnlyFiles(engine));
     const held = canRunHere ? await materializeInTable(this.engine, typed(`(${query})`), columns) : undefined;
     const { sql, rows } = held ?? (await materializeInFile(engine, query));
     const arrived = await this.engine.count(`FROM ${sql}`);
@@ -95,8 +96,8 @@ export class DuckDbSession implements TargetSession {
     return table;
   }
 
-  commit(guard: string, statements: readonly string[]): Promise<boolean> {
-    return this.transaction(statements, guard);
+  async commit(guard: string, statements: readonly string[], filling?: Filling): Promise<boolean> {
+    return this.transaction(filling ? [await this.insertion(filling), ...statements] : statements, guard);
   }
 
   async check(): Promise<Finding[]> {
@@ -117,6 +118,12 @@ export class DuckDbSession implements TargetSession {
     );
   }
 
+  private async insertion(filling: Filling): Promise<string> {
+    const { table, engine, query, columns } = filling;
+    const rows = (await readsOnlyFiles(engine)) ? `(${query})` : wholeTable(await this.stage(filling));
+    return `INSERT INTO ${table} (${nameList(columns)}) SELECT ${castList(columns)} FROM ${rows}`;
+  }
+
   private get schemaSql(): string {
     return `${identifier(this.location.database)}.${identifier(this.location.schema)}`;
   }
@@ -135,6 +142,11 @@ export class DuckDbSession implements TargetSession {
       return passed;
     });
   }
+}
+
+/** Whether the engine's queries can as well run in another database. */
+async function readsOnlyFiles(engine: Engine): Promise<boolean> {
+  return (await engine.count('FROM duckdb_tables()')) === 0;
 }
 
 /** The catalog spells TIMESTAMPTZ out, and quotes a struct's field only where it must. */

@@ -1,5 +1,5 @@
 import { rowHashColumn } from '../../connectors/target-table.ts';
-import type { TargetSession } from '../../connectors/target.ts';
+import type { Rows } from '../../connectors/target.ts';
 import { deleteMark, typeName, type Field } from '../../core/column.ts';
 import { LugeError } from '../../core/errors.ts';
 import { methods } from '../../core/method.ts';
@@ -9,7 +9,6 @@ import { rowHash } from '../../engine/row-hash.ts';
 import { castList, identifier, sqlType } from '../../engine/sql.ts';
 import type { BatchShape, LoadState, ReachedDelivery } from './load-state.ts';
 import type { ColumnRoute } from './schema/fit.ts';
-import { stageRows } from './stage.ts';
 
 /** The rows of one load: a delivery's increment, or the whole table as it stood at a delivery. */
 export interface Batch {
@@ -37,14 +36,10 @@ export function marksDeletes({ shape, whole }: Pick<Batch, 'shape' | 'whole'>): 
 }
 
 /**
- * Hashes a batch's rows and stages them under the table's names and types, followed by the row hash and any
- * delete mark. A column with a `cast` keeps its type, as casts are the target's SQL.
+ * A batch's rows under the table's names and types, followed by the row hash and any delete mark.
+ * A column with a `cast` keeps its type, as casts are the target's SQL.
  */
-export async function stageBatch(
-  session: TargetSession,
-  batch: BatchRows,
-  routes: readonly ColumnRoute[],
-): Promise<string> {
+export async function hashedRows(batch: BatchRows, routes: readonly ColumnRoute[]): Promise<Rows> {
   const { engine } = batch;
   const forced = routes.filter(({ from, to, cast }) => !cast && !holds(to.type, from.type));
   await requireLossless(batch, forced);
@@ -63,12 +58,7 @@ export async function stageBatch(
   const hash = `(${rowHash(hashed)})::UUID AS ${identifier(rowHashColumn.name)}`;
   const query = `SELECT ${[castList(columns), hash, ...marks].join(', ')}
     FROM (SELECT ${[...renamed, ...marks].join(', ')} FROM (${batch.query}))`;
-  return stageRows(session, {
-    engine,
-    query,
-    columns: [...columns, rowHashColumn, ...mark],
-    mostRows: batch.mostRows,
-  });
+  return { engine, query, columns: [...columns, rowHashColumn, ...mark], mostRows: batch.mostRows };
 }
 
 /** Under `disableRecovery` a value goes to a column of another type only if it would come back the same. */

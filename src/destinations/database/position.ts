@@ -1,5 +1,5 @@
 import type { TableDefinition } from '../../connectors/target-table.ts';
-import { loadsTableName, type TargetSession } from '../../connectors/target.ts';
+import { loadsTableName, type Filling, type TargetSession } from '../../connectors/target.ts';
 import { LugeError } from '../../core/errors.ts';
 import type { LoadState } from './load-state.ts';
 
@@ -80,7 +80,11 @@ export class Position {
   ) {}
 
   /** Runs the statements and records the changes, or does neither and throws `conflict` if another load came first. */
-  async commit(changes: Partial<LoadState>, statements: readonly string[] = []): Promise<void> {
+  async commit(
+    changes: Partial<LoadState>,
+    statements: readonly string[] = [],
+    filling?: Filling,
+  ): Promise<void> {
     const { dialect } = this.session;
     const state = { ...this.state, ...changes };
     const expected = this.recorded?.revision ?? (await this.insertRow());
@@ -98,7 +102,7 @@ export class Position {
     // Warehouses enforce no unique key, so a late attempt can add a second row at revision 0. NOT EXISTS ignores it.
     const guard = `UPDATE ${this.loads} SET ${assignments.join(', ')} WHERE ${this.isMine} AND ${revision} = ${expected}
       AND NOT EXISTS (SELECT 1 FROM ${this.loads} AS later WHERE ${this.isMine} AND ${revision} > ${expected})`;
-    if (!(await this.session.commit(guard, [...this.continuing(rest), ...statements]))) {
+    if (!(await this.session.commit(guard, [...this.continuing(rest), ...statements], filling))) {
       throw new LugeError(
         'conflict',
         `Another load changed "${this.name}" meanwhile, so nothing was changed.`,

@@ -17,7 +17,8 @@ export async function requireFitValues(dialect: Dialect, rows: Rows): Promise<vo
   await refusingUnfit(dialect, rows, (query) => rows.engine.run(`SELECT count(COLUMNS(*)) FROM (${query})`));
 }
 
-async function refusingUnfit<T>(
+/** Has `read` run the rows' query, in a form that fails for a value that the target cannot hold, naming its column. */
+export async function refusingUnfit<T>(
   dialect: Dialect,
   rows: Rows,
   read: (query: string) => Promise<T>,

@@ -2,10 +2,12 @@ import type { TargetSession } from '../../connectors/target.ts';
 import { LugeError } from '../../core/errors.ts';
 import type { Job } from '../../core/job.ts';
 import type { Method } from '../../core/method.ts';
+import { holds } from '../../core/widening.ts';
+import { haveSameRows } from '../../engine/content-digest.ts';
 import { Engine } from '../../engine/engine.ts';
 import { readEntry } from '../../log/read-log.ts';
 import { lastComplete } from '../../log/read/last-complete.ts';
-import { autoPicks } from '../../settings/merges.ts';
+import { autoPicks, type HistoryName } from '../../settings/merges.ts';
 import {
   findDifferences,
   skipped,
@@ -18,16 +20,18 @@ import { openBatchReader } from './batch-reader.ts';
 import { liveHistory, withLoadedTable, type LoadedTable, type TableInTarget } from './loaded-table.ts';
 import { stageAndCast } from './merge/merge-batch.ts';
 import { digestOf, fieldList, valueOf } from './merge/merge.ts';
+import { allOf } from './merge/planning.ts';
+import { historyPlans } from './merge/plans.ts';
 import { isStillInLog } from './next-batch.ts';
 import { readPositions } from './position.ts';
 import { holdsOtherColumnsBack } from './received-columns.ts';
 import { countRows } from './schema/empty-table.ts';
-import { fitTable } from './schema/fit.ts';
+import { fitTable, type Fit } from './schema/fit.ts';
 import { columnsNamed, currentRows } from './schema/main-table.ts';
 
 /**
  * Compares a destination's current rows with the folder as it stood at the delivery that they were loaded up to.
- * The target does the comparing, on the values themselves: a stored hash would vouch for a row edited by hand.
+ * It compares the values themselves: a stored hash would vouch for a row edited by hand.
  */
 export async function verifyLoaded(request: TableInTarget, job: Job): Promise<Comparison> {
   const { connections, table, destination } = request;
@@ -57,11 +61,12 @@ export async function verifyLoaded(request: TableInTarget, job: Job): Promise<Co
     const fit = fitTable(loaded, shape.columns);
     if (diverted || !fit.fits) return uncompared('its latest rows wait in a recovery table.');
 
-    const comparison = await Engine.use(job, async (engine) => {
+    const comparison = await Engine.use(job, async (engine): Promise<Comparison> => {
       const query = await reader.rows(engine, folder, manifest, true);
+      job.report({ step: `comparing with ${destination.name}` });
+      if (await fetchesSameRows(engine, loaded, history, query, fit)) return { verdict: { kind: 'same' } };
       const staged = await stageAndCast(loaded, { engine, query, shape, whole: true }, fit);
       if (typeof staged !== 'string') return uncompared(staged.reasons.join('; '));
-      job.report({ step: `comparing with ${destination.name}` });
       const columns = fit.routes.map(({ to }) => to);
 
       return findDifferences(comparerIn(session), {
@@ -74,6 +79,24 @@ export async function verifyLoaded(request: TableInTarget, job: Job): Promise<Co
     if (comparison.verdict.kind === 'differs') await requireUnmoved(loaded);
     return comparison;
   });
+}
+
+/** The quick way, for the usual case. Where it says no, the target does the comparing. */
+async function fetchesSameRows(
+  engine: Engine,
+  { session, rowsTables }: LoadedTable,
+  history: HistoryName,
+  delivered: string,
+  { routes }: Fit,
+): Promise<boolean> {
+  if (!routes.every(({ from, to }) => holds(to.type, from.type))) return false;
+  const columns = routes.map(({ from, to }) => ({ name: from.name, type: to.type }));
+  const held = await session.fetch?.(engine, {
+    table: session.table(rowsTables[history]),
+    columns,
+    condition: allOf(historyPlans[history].current(session.dialect)),
+  });
+  return held !== undefined && haveSameRows(engine, [delivered, held], columns);
 }
 
 async function verifyEmpty(loaded: LoadedTable): Promise<Comparison> {

@@ -7,11 +7,11 @@ import type { ChangeProbe, Window } from '../../source.ts';
 import type { Database } from '../database.ts';
 import type { Session } from '../session.ts';
 import { continuityOf } from './continuity.ts';
-import { relationOf, rowsIn, showsWriters, type Relation } from './relation.ts';
+import { relationOf, rowsIn, type Relation } from './relation.ts';
 import { serverStart } from './server-start.ts';
 import { timeZone } from './snapshot.ts';
 import { script } from './transaction.ts';
-import { isUnchanged, markIn, unchangedQuery } from './write-mark.ts';
+import { goesByWriters, isUnchanged, markIn, unchangedQuery } from './write-mark.ts';
 
 /** How to get one token. */
 interface Probe {
@@ -53,7 +53,7 @@ function probeFor({ plan, window, previous }: ChangeProbe): Probe {
   const { increments } = methods[plan.settings.method];
   if (!relation.readable) return cannotTell;
   if (increments === 'changes') return { token: () => trackedToken(relation) };
-  if (increments !== 'hashes' || !showsWriters(relation)) return sumProbe(relation, window);
+  if (!goesByWriters(plan, relation)) return sumProbe(relation, window);
   const mark = markIn(relation, previous);
   if (!mark) return cannotTell;
   return {

@@ -6,10 +6,10 @@ import type { Batch } from './binary/copy-buffer.ts';
 import { CopyReader } from './binary/copy-reader.ts';
 import { sumToken, trackedToken } from './change-tokens.ts';
 import { copyStatements, type Copies, type SnapshotRequest } from './copy-statements.ts';
-import { showsWriters, type Relation } from './relation.ts';
+import type { Relation } from './relation.ts';
 import { exportSnapshot, joinSnapshot } from './snapshot.ts';
 import { seenTransactions } from './tracking/log-position.ts';
-import { markIn, markToken } from './write-mark.ts';
+import { goesByWriters, markIn, markToken } from './write-mark.ts';
 import { unseenWriters } from './writers.ts';
 
 /** A transaction on a table, and what it takes to read it. */
@@ -79,7 +79,7 @@ async function summarize(
     const unchanged = read.rowsRead() === 0 && mark?.rows === tableRows ? mark : undefined;
     return { token: await markToken(session, relation, tableRows, unchanged), tableRows };
   }
-  if (increments === 'hashes' && showsWriters(relation)) {
+  if (goesByWriters(plan, relation)) {
     await copy();
     return { token: await markToken(session, relation, read.rowsRead()) };
   }

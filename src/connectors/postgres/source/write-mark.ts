@@ -1,7 +1,10 @@
-// The token of a table under `diff`. It says where its writers stood at a read, so that the next reads only their rows.
+// The token of a table under `full` or `diff`. It says where the writers stood at a read, which takes no scan, and
+// lets `diff` read only their rows.
+import { methods } from '../../../core/method.ts';
+import type { ReadPlan } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { breakSince, continuityOf, parseToken } from './continuity.ts';
-import { rowsIn, type Relation } from './relation.ts';
+import { rowsIn, showsWriters, type Relation } from './relation.ts';
 import { ask } from './transaction.ts';
 import { canBeOrdered, isWrittenBy, nextWriter, unseenWriters } from './writers.ts';
 
@@ -19,6 +22,10 @@ interface Sums {
 
 /** A smaller table is scanned in less time than a sync for nothing would take. */
 const largeRows = 250_000;
+
+export function goesByWriters({ settings }: ReadPlan, relation: Relation): boolean {
+  return ['none', 'hashes'].includes(methods[settings.method].increments) && showsWriters(relation);
+}
 
 /** Undefined if the table's writers cannot tell what has changed since this token. */
 export function markIn(relation: Relation, token: string | undefined): WriteMark | undefined {

@@ -5,25 +5,23 @@ import { from as copyFrom } from 'pg-copy-streams';
 import { isNested, type ColumnType } from '../../../core/column.ts';
 import { literal, mapColumns } from '../../../engine/sql.ts';
 import { toCsvValue } from '../../../engine/text-values.ts';
-import type { Rows, Staged } from '../../target.ts';
+import type { Filling, Staged } from '../../target.ts';
 import type { Session } from '../session.ts';
+import { postgresDialect } from './dialect.ts';
 import { loadRefusal } from './refusals.ts';
 import { isArray } from './types.ts';
 
 const chunkBytes = 2 ** 20;
 
 /** Fills a table by COPY. DuckDB writes the CSV while the server reads it, and its bytes pass through untouched. */
-export async function copyIn(
-  session: Session,
-  table: string,
-  { engine, query, columns }: Rows,
-): Promise<Staged> {
+export async function copyIn(session: Session, { table, engine, query, columns }: Filling): Promise<Staged> {
   const file = engine.scratchPath('copy');
   const handle = await open(file, 'w+');
   const writing = engine.all<{ Count: string }>(
     `COPY (SELECT ${mapColumns(columns, asInput)} FROM (${query})) TO ${literal(file)} (FORMAT csv, HEADER false, USE_TMP_FILE false)`,
   );
-  const copy = copyFrom(`COPY ${table} FROM STDIN (FORMAT csv)`);
+  const names = columns.map(({ name }) => postgresDialect.quote(name));
+  const copy = copyFrom(`COPY ${table} (${names.join(', ')}) FROM STDIN (FORMAT csv)`);
   const sending = session.run(() =>
     pipeline(asItGrows(handle, writing), session.client.query(copy)).catch((error: unknown) => {
       throw loadRefusal(error);
@@ -56,7 +54,7 @@ export async function* asItGrows(file: FileHandle, writing: Promise<unknown>): A
 /** A value whose text Postgres reads back exactly. For most types, DuckDB's own is. */
 function asInput(value: string, type: ColumnType): string {
   if (type.kind === 'binary') return String.raw`'\x' || hex(${value})`;
-  if (!isArray(type)) return isNested(type) ? toCsvValue(value, type) : value;
+  if (!isArray(type)) return isNested(type) || type.kind === 'timestamptz' ? toCsvValue(value, type) : value;
   const escaped = String.raw`replace(replace((${asInput('item', type.element)})::VARCHAR, '\', '\\'), '"', '\"')`;
   return `'{' || array_to_string(list_transform(${value}, lambda item: coalesce('"' || ${escaped} || '"', 'NULL')), ',') || '}'`;
 }

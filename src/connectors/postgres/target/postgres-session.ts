@@ -1,19 +1,31 @@
 import { createHash } from 'node:crypto';
 import type { Finding } from '../../../core/finding.ts';
+import type { Engine } from '../../../engine/engine.ts';
 import type { TableDefinition } from '../../target-table.ts';
-import { loadsTableName, type LiveTable, type Rows, type Staged } from '../../target.ts';
+import {
+  loadsTableName,
+  type Filling,
+  type HeldRows,
+  type LiveTable,
+  type Rows,
+  type Staged,
+} from '../../target.ts';
+import { wholeTable } from '../../whole-table.ts';
 import { copyIn } from './copy-in.ts';
+import { copyOut } from './copy-out.ts';
 import { dialectWithoutMoney, postgresDialect, setReplicaIdentity } from './dialect.ts';
 import { formerIndexName, indexedBy, indexesOn, indexName, renameIndex } from './indexes.ts';
 import { loadRefusal } from './refusals.ts';
 import { ServerSession } from './server-session.ts';
 import { readDefaults, setUp } from './session-settings.ts';
+import { endStalledFills, markAsFilling } from './stalled-fills.ts';
 import { rightsFindings, rightsQuery } from './table-rights.ts';
 
 const sqlStates = { tooLong: '54000', noReplicaIdentity: '55000' };
 
 export class PostgresSession extends ServerSession {
   dialect = postgresDialect;
+  readonly canFill = true;
   protected readonly setUp = setUp;
 
   /** The SQLSTATE of the last statement that the server refused, unless `loadRefusal` explains it. */
@@ -30,15 +42,17 @@ export class PostgresSession extends ServerSession {
   }
 
   /** An older table gets its replica identity only once a publication asks for it, as that locks readers out. */
-  override async commit(guard: string, statements: readonly string[]): Promise<boolean> {
+  override async commit(guard: string, statements: readonly string[], filling?: Filling): Promise<boolean> {
+    const attempt = (): Promise<boolean> =>
+      filling ? this.fill(filling, guard, statements) : super.commit(guard, statements);
     this.refusedWith = undefined;
     try {
-      return await super.commit(guard, statements);
+      return await attempt();
     } catch (error) {
       if (this.refusedWith !== sqlStates.noReplicaIdentity) throw error;
       for (const table of await this.lackingIdentity([guard, ...statements]))
         await this.run([setReplicaIdentity(table)]);
-      return super.commit(guard, statements);
+      return attempt();
     }
   }
 
@@ -57,9 +71,13 @@ export class PostgresSession extends ServerSession {
 
   async stage(rows: Rows): Promise<Staged> {
     const table = await this.temporaryTable(rows.columns);
-    const staged = await rows.engine.repeatably(() => copyIn(this.connection, table, rows));
+    const staged = await rows.engine.repeatably(() => copyIn(this.connection, { ...rows, table }));
     await this.analyzed(table);
     return staged;
+  }
+
+  fetch(engine: Engine, rows: HeldRows): Promise<string | undefined> {
+    return copyOut(this.connection, engine, rows, (name) => this.dialect.storedName(name));
   }
 
   override async derive(query: string): Promise<string> {
@@ -118,6 +136,14 @@ export class PostgresSession extends ServerSession {
     const refusal = loadRefusal(error);
     this.refusedWith = refusal === error ? (error as { code?: string }).code : undefined;
     return refusal;
+  }
+
+  /** The rows go before the guard: no timeout ends a COPY whose worker has frozen, and its retry needs the guard's row. */
+  private fill(filling: Filling, guard: string, statements: readonly string[]): Promise<boolean> {
+    const copy = async (): Promise<string> => wholeTable(await copyIn(this.connection, filling));
+    return filling.engine.repeatably(() =>
+      this.transaction([markAsFilling], [...statements, endStalledFills(filling.table)], guard, copy),
+    );
   }
 
   /** The tables that these statements change, which are all Luge's, and whose rows a subscriber could not find. */

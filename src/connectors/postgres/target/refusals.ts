@@ -22,7 +22,7 @@ export function loadRefusal(error: unknown): unknown {
     );
   }
   // The server's own message would quote the value.
-  const [, column] = /^COPY \w+, line \d+, column (.*?): /m.exec(where) ?? [];
+  const [, column] = /^COPY .*?, line \d+, column (.*?): /ms.exec(where) ?? [];
   if (!column || !/^(22|42601)/.test(code)) return error;
   return new LugeError(
     'load-failed',

@@ -150,9 +150,11 @@ export abstract class ServerSession implements TargetSession {
     locks: readonly string[],
     statements: readonly string[],
     guard?: string,
+    beforeGuard?: () => Promise<unknown>,
   ): Promise<boolean> {
     try {
       for (const statement of ['BEGIN', ...locks]) await this.execute(statement);
+      await beforeGuard?.();
       const passed = !guard || Boolean((await this.execute(guard)).rowCount);
       for (const statement of passed ? statements : []) await this.execute(statement);
       await this.execute(passed ? 'COMMIT' : 'ROLLBACK');

@@ -1,14 +1,19 @@
-import { rowHashColumn } from '../../../connectors/target-table.ts';
+import { duckdbDialect } from '../../../connectors/duckdb/dialect.ts';
+import { carrierType, rowHashColumn } from '../../../connectors/target-table.ts';
+import type { Filling, Rows } from '../../../connectors/target.ts';
 import { deleteMark } from '../../../core/column.ts';
 import { methods } from '../../../core/method.ts';
-import { marksDeletes, stageBatch, type Batch, type BatchRows } from '../batch.ts';
+import { identifier } from '../../../engine/sql.ts';
+import { hashedRows, marksDeletes, type Batch, type BatchRows } from '../batch.ts';
 import type { BatchShape, LoadState } from '../load-state.ts';
 import type { LoadedTable } from '../loaded-table.ts';
 import { castLosses, routedRows } from '../schema/casts.ts';
 import type { Fit, NoFit } from '../schema/fit.ts';
-import { columnsNamed, mainDefinition, prepareTable } from '../schema/main-table.ts';
+import { columnsNamed, isPrepared, mainDefinition, prepareTable } from '../schema/main-table.ts';
+import { refusingUnfit, stageRows } from '../stage.ts';
+import { stageDifferingRows } from './differing-rows.ts';
 import { keepsHistory, type Merge } from './merge.ts';
-import { planMerge } from './plan-merge.ts';
+import { onlyAddsRows, planMerge, reduces, replacesAllRows } from './plan-merge.ts';
 import { runPlan } from './planning.ts';
 import { historyPlans } from './plans.ts';
 
@@ -24,47 +29,67 @@ export async function mergeBatch(
 ): Promise<NoFit | undefined> {
   const { session, settings, position } = loaded;
   const { shape, whole, progress } = batch;
-  const staged = await stageAndCast(loaded, batch, fit);
-  if (typeof staged !== 'string') return staged;
-  await prepareTable(loaded, fit.columns, shape);
-
-  const { state } = position;
-  const base = mergeInto(loaded, fit, shape);
-  const comparesValues =
-    state.comparesValues || base.dropped.length > 0 || fit.routes.some(({ cast }) => cast);
-  const merge: Merge = {
-    ...base,
-    batch: staged,
-    marksDeletes: marksDeletes(batch),
-    comparesValues: comparesValues || batch.distrustsHashes,
-    time: progress.reached.time,
-  };
+  const base = { ...mergeInto(loaded, fit, shape), time: progress.reached.time };
   const context = {
     merge: settings.merge,
     method: shape.method,
     whole,
-    tableIsEmpty: !state.delivered,
-    deliveredBefore: state.delivered ?? [],
+    tableIsEmpty: !position.state.delivered,
+    deliveredBefore: position.state.delivered ?? [],
   };
-  const statements = await runPlan(session, planMerge(merge, context));
+  const goesAsDelivered = base.dropped.length === 0 && !fit.routes.some(({ cast }) => cast);
+  const comparesValues = (): boolean => position.state.comparesValues || !goesAsDelivered;
+  const commit = (statements: readonly string[], filling?: Filling): Promise<void> =>
+    position.commit(
+      {
+        ...progress,
+        migrating: undefined,
+        delivered: base.columns.map(({ name }) => name),
+        comparesValues: comparesValues(),
+        diverted: undefined,
+        ...(position.state.diverted && resumption(position.state, base)),
+      },
+      [...statements, ...alongside],
+      filling,
+    );
 
-  await position.commit(
-    {
-      ...progress,
-      migrating: undefined,
-      delivered: merge.columns.map(({ name }) => name),
-      comparesValues,
-      diverted: undefined,
-      ...(state.diverted && resumption(state, merge)),
-    },
-    [...statements, ...alongside],
-  );
-  await session.tune?.(mainDefinition(loaded, fit.columns, shape), merge.history.current(session.dialect)[0]);
+  if (session.canFill && goesAsDelivered && onlyAddsRows(base, context)) {
+    const filling = firstRows(base, await hashedRows(batch, fit.routes));
+    await prepareTable(loaded, fit.columns, shape);
+    await refusingUnfit(session.dialect, filling, (query) => commit([], { ...filling, query }));
+  } else {
+    const goesByHashes = !comparesValues() && !batch.distrustsHashes && isPrepared(loaded, fit.columns);
+    const staged =
+      goesByHashes && replacesAllRows(context) && !reduces(base, context)
+        ? await stageDifferingRows(session, base, await hashedRows(batch, fit.routes))
+        : { batch: await stageAndCast(loaded, batch, fit) };
+    if (typeof staged.batch !== 'string') return staged.batch;
+    await prepareTable(loaded, fit.columns, shape);
+    const merge: Merge = {
+      ...base,
+      ...staged,
+      batch: staged.batch,
+      marksDeletes: marksDeletes(batch),
+      comparesValues: comparesValues() || batch.distrustsHashes,
+    };
+    await commit(await runPlan(session, planMerge(merge, context)));
+  }
+  await session.tune?.(mainDefinition(loaded, fit.columns, shape), base.history.current(session.dialect)[0]);
+}
+
+/** The rows with their history option's columns, as the table holds them. */
+function firstRows({ table, history, time }: Pick<Merge, 'table' | 'history' | 'time'>, rows: Rows): Filling {
+  const added = history.columns.map(({ name, type }) => ({ name, type: carrierType(type) }));
+  const values = history
+    .valuesForNewRow(duckdbDialect, time)
+    .map((value, index) => `, ${value} AS ${identifier(added[index]!.name)}`);
+  const query = `SELECT *${values.join('')} FROM (${rows.query})`;
+  return { ...rows, table, query, columns: [...rows.columns, ...added] };
 }
 
 function resumption(
   { resumedAt = [], resumedUnrecorded }: LoadState,
-  { history, time }: Merge,
+  { history, time }: Pick<Merge, 'history' | 'time'>,
 ): Partial<LoadState> {
   return {
     resumedAt: [...resumedAt, time],
@@ -100,7 +125,7 @@ export async function stageAndCast(
   batch: BatchRows,
   { routes }: Fit,
 ): Promise<string | NoFit> {
-  const staged = await stageBatch(session, batch, routes);
+  const staged = await stageRows(session, await hashedRows(batch, routes));
   if (!routes.some(({ cast }) => cast)) return staged;
   const left = routes.map(({ from, to, cast }) => ({
     from: cast ? { ...to, type: from.type } : to,

@@ -13,6 +13,8 @@ export interface Merge {
   readonly table: string;
   /** Has `columns`, the row hash, and the delete mark if `marksDeletes`. */
   readonly batch: string;
+  /** Where `batch` is not the whole table but stands for it: a table of the row hashes that it has all rows of. Other rows are the same on both sides. */
+  readonly scope?: string;
   readonly marksDeletes: boolean;
   /** Whether the batch is known to hold at most one row for a key. */
   readonly oneRowPerKey: boolean;
@@ -108,11 +110,15 @@ export function digestOf(dialect: Dialect, row: string, columns: readonly Target
 /** Equal for two rows exactly when their delivered values are. */
 export function rowIdentity({ dialect, comparesValues, columns }: Merge, row: string): string {
   if (comparesValues) return digestOf(dialect, row, columns);
-  // The hash leaves out a numeric's trailing zeros.
-  const numerics = columns.filter(({ type }) => !sameType(exactType(carrierType(type)), carrierType(type)));
+  const numerics = numericsAmong(columns);
   return numerics.length > 0
     ? digestOf(dialect, row, [rowHashColumn, ...numerics])
     : field(dialect, row, rowHashColumn);
+}
+
+/** The row hash leaves out the trailing zeros of these. */
+export function numericsAmong<Column extends TargetColumn>(columns: readonly Column[]): Column[] {
+  return columns.filter(({ type }) => !sameType(exactType(carrierType(type)), carrierType(type)));
 }
 
 /** The conditions under which a row of the batch is no delete. */

@@ -2,7 +2,15 @@ import type { TargetColumn } from '../../../connectors/target-table.ts';
 import type { Method } from '../../../core/method.ts';
 import { removesAbsentRows, strategyNameFor, type MergeName } from '../../../settings/merges.ts';
 import { keyMatch } from './key-match.ts';
-import { batchColumns, digestOf, fieldList, reservedRow, type Merge, type Plan } from './merge.ts';
+import {
+  batchColumns,
+  digestOf,
+  fieldList,
+  reservedRow,
+  type Merge,
+  type Plan,
+  type Strategy,
+} from './merge.ts';
 import { allOf, temporaryTable, type Planning } from './planning.ts';
 import { strategyPlans } from './plans.ts';
 import { addRows } from './strategies/append.ts';
@@ -20,17 +28,35 @@ export interface MergeContext {
 
 /** The DML that merges a batch, to be run in one transaction. */
 export function* planMerge(given: Merge, context: MergeContext): Planning<string[]> {
-  const { reduce } = strategyPlans[strategyNameFor(context.merge, context.method)];
-  const reduced = reduce && !given.oneRowPerKey ? { ...given, batch: yield* reduce(given) } : given;
+  const reduce = reduces(given, context);
+  const reduced = reduce ? { ...given, batch: yield* reduce(given) } : given;
   const merge = { ...reduced, batch: yield* withDroppedValues(reduced, context) };
   const planned = planFor(context)(merge);
   return merge.history.plan(merge, 'arriving' in planned ? planned : yield* planned);
 }
 
+/** The step that leaves one row for a key, where the batch needs it. */
+export function reduces(
+  { oneRowPerKey }: Pick<Merge, 'oneRowPerKey'>,
+  context: MergeContext,
+): Strategy['reduce'] {
+  return oneRowPerKey ? undefined : strategyPlans[strategyNameFor(context.merge, context.method)].reduce;
+}
+
+/** Whether the merge adds every row of the batch, and does no more. */
+export function onlyAddsRows(merge: Pick<Merge, 'oneRowPerKey'>, context: MergeContext): boolean {
+  return context.tableIsEmpty && context.whole && !reduces(merge, context);
+}
+
+/** Whether the table's current rows become just those of the batch. */
+export function replacesAllRows(context: MergeContext): boolean {
+  return !context.tableIsEmpty && context.whole && removesAbsentRows(context);
+}
+
 function planFor(context: MergeContext): Plan {
   const { plan, planUnderAuto = plan } = strategyPlans[strategyNameFor(context.merge, context.method)];
   if (context.tableIsEmpty) return addRows;
-  if (context.whole && removesAbsentRows(context)) return strategyPlans.full.plan;
+  if (replacesAllRows(context)) return strategyPlans.full.plan;
   return context.merge === 'auto' ? planUnderAuto : plan;
 }
 

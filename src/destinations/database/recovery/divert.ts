@@ -1,10 +1,11 @@
 import { rowHashColumn } from '../../../connectors/target-table.ts';
 import { deleteMark } from '../../../core/column.ts';
-import { marksDeletes, stageBatch, type Batch } from '../batch.ts';
+import { marksDeletes, hashedRows, type Batch } from '../batch.ts';
 import type { LoadedTable } from '../loaded-table.ts';
 import { field, fieldList, instant } from '../merge/merge.ts';
 import { claim, requireFree } from '../ownership.ts';
 import { migrate } from '../schema/migrate.ts';
+import { stageRows } from '../stage.ts';
 import { recoveryDefinition, recoveryName } from './recovery-table.ts';
 
 /** Adds a batch that does not fit, whole, to the recovery table of its schema. The main table stays as it was. */
@@ -23,10 +24,12 @@ export async function divert(
   const live = (await session.describe([name])).get(name);
   requireFree(loaded, name, live);
 
-  const staged = await stageBatch(
+  const staged = await stageRows(
     session,
-    batch,
-    shape.columns.map((column) => ({ from: column, to: column })),
+    await hashedRows(
+      batch,
+      shape.columns.map((column) => ({ from: column, to: column })),
+    ),
   );
   const [[count] = []] = await session.query(`SELECT COUNT(*) FROM ${staged} AS s`);
   if (!live) await claim(loaded, [name], {});

@@ -3,7 +3,7 @@ import { rowHashColumn, type TableDefinition } from '../../../connectors/target-
 import type { Field } from '../../../core/column.ts';
 import { holds } from '../../../core/widening.ts';
 import { strategyFor, type HistoryName } from '../../../settings/merges.ts';
-import type { BatchShape } from '../load-state.ts';
+import type { BatchShape, LoadState } from '../load-state.ts';
 import type { LoadedTable } from '../loaded-table.ts';
 import { isComparable } from '../merge/key-match.ts';
 import { fieldList } from '../merge/merge.ts';
@@ -56,6 +56,21 @@ export function retypingsTo(dialect: Dialect, held: readonly Field[], wanted: re
     .filter(({ from, to }) => dialect.typeName(from) !== dialect.typeName(to));
 }
 
+/** Whether the table is there with just these columns, so that `prepareTable` will leave its rows and hashes alone. */
+export function isPrepared(loaded: LoadedTable, columns: readonly Field[]): boolean {
+  const { session, settings, rowsTables, position } = loaded;
+  const live = loaded.live.get(rowsTables[settings.history]);
+  return (
+    live !== undefined &&
+    isRecorded(position.state, columns) &&
+    columns.every(({ name }) => liveColumn(session.dialect, live, name))
+  );
+}
+
+function isRecorded(state: LoadState, columns: readonly Field[]): boolean {
+  return JSON.stringify(columns) === JSON.stringify(state.columns) && !state.migrating;
+}
+
 /** Creates or migrates the table and its view. The columns are recorded first, which also makes a late attempt fail. */
 export async function prepareTable(
   loaded: LoadedTable,
@@ -75,8 +90,7 @@ export async function prepareTable(
   // A view whose table someone dropped.
   if (hasView && !live) steps.unshift([`DROP VIEW ${session.table(name)}`]);
 
-  const unchanged = JSON.stringify(columns) === JSON.stringify(state.columns) && !state.migrating;
-  if (steps.length === 0 && unchanged && hasView === (view !== undefined)) return;
+  if (steps.length === 0 && isRecorded(state, columns) && hasView === (view !== undefined)) return;
   const wanted = byFoldedName(columns);
   const hashesLapse = state.columns.some(({ name, type }) => {
     const next = wanted.get(name.toLowerCase())?.type ?? type;

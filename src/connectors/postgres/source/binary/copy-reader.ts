@@ -12,8 +12,8 @@ export class CopyReader {
   private encoding: Promise<Batch | undefined> = Promise.resolve(undefined);
 
   constructor(
-    /** Gives the batch's memory back once it is done with it. */
-    private readonly encode: (batch: Batch) => Promise<Batch>,
+    /** Gives the batch's memory back once it is done with it, if it still has it. */
+    private readonly encode: (batch: Batch) => Promise<Batch | undefined>,
     batchBytes = maxBatchBytes,
   ) {
     this.buffer = new CopyBuffer(Math.min(maxBatchBytes, batchBytes));

@@ -1,3 +1,4 @@
+import { rowHashColumn } from '../../../../connectors/target-table.ts';
 import {
   notDeleted,
   field,
@@ -11,11 +12,13 @@ import { allOf, temporaryTable } from '../planning.ts';
 
 export const full: Strategy = {
   *plan(merge) {
-    const { dialect, history, table, batch } = merge;
+    const { dialect, history, table, batch, scope } = merge;
     const current = (row: string): string[] => history.current(dialect, row);
+    const hash = field(dialect, undefined, rowHashColumn);
+    const inScope = scope ? [`t.${hash} IN (SELECT ${hash} FROM ${scope})`] : [];
     const differences = yield* temporaryTable(
       `SELECT id, SUM(in_table) AS held, SUM(in_batch) AS wanted FROM (
-         SELECT ${rowIdentity(merge, 't')} AS id, 1 AS in_table, 0 AS in_batch FROM ${table} AS t WHERE ${allOf(current('t'))}
+         SELECT ${rowIdentity(merge, 't')} AS id, 1 AS in_table, 0 AS in_batch FROM ${table} AS t WHERE ${allOf([...current('t'), ...inScope])}
          UNION ALL
          SELECT ${rowIdentity(merge, 's')}, 0, 1 FROM ${batch} AS s WHERE ${allOf(notDeleted(merge))}
        ) AS both_sides GROUP BY id HAVING SUM(in_table) <> SUM(in_batch)`,
