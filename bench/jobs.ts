@@ -22,6 +22,7 @@ import { snowflakeToParquet } from './jobs/snowflake-to-parquet.ts';
 import { startUp } from './jobs/start-up.ts';
 import { fewOfTenants, firstToTenants, idleTenants } from './jobs/tenants.ts';
 import { tenTimes } from './jobs/ten-times.ts';
+import { threeWorkers } from './jobs/three-workers.ts';
 import { firstLoad, fullAgain, postgresToPostgres, verifying } from './jobs/whole-table.ts';
 
 /** Every job, by the name that the command line takes. */
@@ -41,6 +42,7 @@ export const jobs: Readonly<Record<string, Job>> = {
   adbc: peer('adbc'),
   dlt: peer('dlt'),
   'dlt-adbc': peer('dlt-adbc'),
+  'three-workers': threeWorkers,
   'full-again': fullAgain(false),
   'full-again-postgres': fullAgain(true),
   'first-postgres': postgresToPostgres,

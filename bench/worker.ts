@@ -1,4 +1,4 @@
-import { execFile, spawn } from 'node:child_process';
+import { execFile, spawn, type SpawnOptionsWithoutStdio } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -42,6 +42,26 @@ export function writeConfig(bench: Bench, config: Config, env = {}) {
   };
 }
 
+/** Starts a command that stays, and waits for it to say that it is ready. */
+async function runUntilJobEnds(
+  bench: Bench,
+  command: string,
+  options: SpawnOptionsWithoutStdio,
+  ready: string,
+) {
+  const child = spawn(process.execPath, [cli, command], options);
+  const exited = once(child, 'exit');
+  bench.afterJob(() => (child.kill(), exited));
+  let output = '';
+  await new Promise<void>((resolve, reject) => {
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on('data', (text) => (output += text).includes(ready) && resolve());
+    }
+    void exited.then(() => reject(new Error(`The worker ended:\n${output}`)));
+  });
+  return { child, output };
+}
+
 /** Runs `luge up` with this config file until the job ends. */
 export async function startWorker(bench: Bench, config: Config, env = {}) {
   const project = writeConfig(bench, config, env);
@@ -49,21 +69,18 @@ export async function startWorker(bench: Bench, config: Config, env = {}) {
   // Starting the server from here keeps it off Temporal's usual port.
   const client = await LugeClient.connect(directory);
   bench.afterJob(() => client.close());
-  const child = spawn(process.execPath, [cli, 'up'], options);
-  const exited = once(child, 'exit');
-  bench.afterJob(() => (child.kill(), exited));
-  let output = '';
-  await new Promise<void>((resolve, reject) => {
-    for (const stream of [child.stdout, child.stderr]) {
-      stream.on('data', (text) => (output += text).includes('Luge is running') && resolve());
-    }
-    void exited.then(() => reject(new Error(`The worker ended:\n${output}`)));
-  });
+  const { child, output } = await runUntilJobEnds(bench, 'up', options, 'Luge is running');
 
   return {
     ...project,
     client,
     consoleUrl: /Console +(\S+)/.exec(output)?.[1],
+
+    /** Starts one more worker on the same Temporal, with these variables changed. */
+    async another(own: Record<string, string>) {
+      const changed = { ...options, env: { ...options.env, ...own } };
+      return (await runUntilJobEnds(bench, 'worker', changed, 'Worker started')).child;
+    },
 
     /** From the request to the last file or row being visible. Throws if anything failed. */
     async sync(share: string): Promise<Report> {

@@ -58,6 +58,7 @@ export const idleTick: Job = {
 export const hundredTables: Job = {
   title: `The first sync of 100 tables of ${rowsEach} rows`,
   baseline: 'the first sync of one',
+  target: 15,
   async prepare(bench) {
     const { connections, shareOfFirst } = await smallTables(bench, 100);
     const ones = Object.entries(sharePerRun(bench, shareOfFirst(1))).map(([name, share]) => [

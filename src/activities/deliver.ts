@@ -8,6 +8,7 @@ import { needsCompaction } from '../retention/compact.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
 import { syncTable } from '../sync/sync-table.ts';
 import { counters } from './counters.ts';
+import { workersOn } from './ranges.ts';
 import type { Activity } from './wrapper.ts';
 
 interface Input {
@@ -16,9 +17,9 @@ interface Input {
 
 export const deliver: Activity<Input & { backfill?: BackfillRequest }, SyncOutcome> = async (
   { table, backfill },
-  { connections, job },
+  { connections, job, client },
 ) => {
-  const outcome = await syncTable(connections, table, job, backfill);
+  const outcome = await syncTable(connections, table, job, backfill, workersOn(client));
   if (outcome.kind !== 'synced') return outcome;
   logAndCountDelivery(table, outcome);
   // A retry would not report this delivery, and the next sync asks again.

@@ -16,6 +16,7 @@ import { findTables } from './find-tables.ts';
 import { follow, probeDestination } from './follow.ts';
 import { keepOverrides } from './overrides.ts';
 import { probeSource } from './probe-source.ts';
+import { readRange } from './ranges.ts';
 import { planRecipients, serveRecipients, splitTables } from './recipients.ts';
 import { forgetSettings, recordSettings } from './settings-record.ts';
 import { watchSlot } from './tracking.ts';
@@ -30,6 +31,7 @@ const activities = {
   deliver,
   /** Delivering, under a name that shows in the history that a new version begins. */
   backfill: deliver,
+  readRange,
   publish,
   watchSlot,
   probeDestination,

@@ -7,6 +7,7 @@ import type { SharedTable } from '../settings/shared-table.ts';
 import type { Store } from '../stores/store.ts';
 import type { ChangeLog, LogPosition, SeenTransactions } from './change-log.ts';
 import type { ForeignKey } from './foreign-key.ts';
+import type { RangePart, RangeReader } from './ranges.ts';
 import type { ReadPlan, RowCount, SourceTable, TableName } from './read-plan.ts';
 
 export type { ReadPlan, RowCount, SourceTable, TableName };
@@ -139,7 +140,9 @@ export type RowSelection =
   /** The rows that have these hashes, as text. `asOf` is the `instant` of the extraction that gave them. */
   | { readonly kind: 'by-hash'; readonly hashes: readonly string[]; readonly asOf?: string }
   /** The net changes after an earlier extraction's `changesSince`: one row for a key, deletes marked. */
-  | { readonly kind: 'changes'; readonly since: string };
+  | { readonly kind: 'changes'; readonly since: string }
+  /** What this source, on another worker, gave to a `RangeReader`. */
+  | { readonly kind: 'range'; readonly range: Json };
 
 export type SnapshotSelection =
   | RowSelection
@@ -168,13 +171,15 @@ export interface ExtractRequest<Selection = RowSelection> {
    * `keyIsUnique` holds. Absent when the worker must see every row.
    */
   readonly staging?: { readonly store: Store; readonly folder: string };
+  /** The other workers that may read some of `all` rows. */
+  readonly rangeReaders?: readonly RangeReader[];
   /** The last checkpoint of an attempt at the same request that did not finish. */
   readonly resume?: Json;
 }
 
 export interface Extraction {
   /** Pulled one at a time: a source reads only a few parts ahead, so that scratch space stays bounded. */
-  readonly parts: AsyncIterable<Part | HashesPart | Checkpoint>;
+  readonly parts: AsyncIterable<Part | HashesPart | RangePart | Checkpoint>;
   /** Set where `parts` has the rows' hashes. It names how they were made: those of another name do not compare. */
   readonly hashing?: string;
   /** True if no two rows read share a key, NULLs counting as equal. False if unknown. Unused without `markDeletes`. */

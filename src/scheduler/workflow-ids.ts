@@ -6,6 +6,11 @@ export const taskQueue = 'luge';
 /** Polled by long-running workers only, so that a one-shot command starts no scheduled tick. */
 export const scheduleQueue = 'luge-schedule';
 
+/** Polled by one long-running worker, for the ranges that others ask it to read. */
+export function workerQueue(worker: string): string {
+  return `luge-worker/${worker}`;
+}
+
 export function shareWorkflowId(share: string): string {
   return `share/${share}`;
 }
@@ -18,6 +23,10 @@ export function shareOfWorkflow(workflowId: string): string {
 /** One id for each lane, so that Temporal itself never lets a lane run twice at once. */
 export function laneWorkflowId(share: string, { table, destination }: LaneName): string {
   return `share/${share}/table/${table}${destination === undefined ? '' : `/to/${destination}`}`;
+}
+
+export function rangeWorkflowId(share: string, table: string, range: string): string {
+  return `share/${share}/range/${table}/${range}`;
 }
 
 export function recipientTaskWorkflowId(share: string, task: string): string {

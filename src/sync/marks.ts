@@ -124,6 +124,19 @@ export async function highestCursor(
   return top?.texts;
 }
 
+export async function higherCursor(
+  engine: Engine,
+  cursor: readonly Column[],
+  one: Manifest['cursor'],
+  other: Manifest['cursor'],
+): Promise<Manifest['cursor']> {
+  if (!one || !other) return one ?? other;
+  const values = cursor.map(
+    (column, index) => `${cursorValue(other[index] ?? null, column)} AS ${identifier(column.name)}`,
+  );
+  return highestCursor(engine, cursor, `SELECT ${values.join(', ')}`, one);
+}
+
 /** `highestCursor` of a query that has just been written to `files`, from whichever is the quicker to read. */
 export function highestWritten(
   engine: Engine,

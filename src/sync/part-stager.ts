@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Checkpoint, Extraction, HashesPart, LocalPart, StagedPart } from '../connectors/source.ts';
 import type { Field } from '../core/column.ts';
 import { mapConcurrently } from '../core/concurrency.ts';
+import { LugeError } from '../core/errors.ts';
 import { isIndexed, methods, fileColumns } from '../core/method.ts';
 import type { Engine } from '../engine/engine.ts';
 import { castList, noRows, readParquet } from '../engine/sql.ts';
@@ -13,7 +14,7 @@ import type { Manifest, Shape, StagedFile } from '../log/manifest.ts';
 import { totals } from '../log/next-manifest.ts';
 import { hashRows, stageHashes } from './diff/row-index.ts';
 import { saveHashes } from './hash-files.ts';
-import { highestCursor } from './marks.ts';
+import { higherCursor, highestCursor } from './marks.ts';
 import { selectRows, type ReadBatch } from './select-rows.ts';
 import { windowHashes } from './window-memory.ts';
 
@@ -32,6 +33,12 @@ export interface StagedSoFar {
 
 export interface StagerOptions extends Omit<ReadBatch, 'read' | 'keyIsUnique'> {
   readonly shape: Shape;
+}
+
+/** What another worker has staged. */
+export interface StagedRange extends StagedSoFar {
+  /** As in the range's extraction. */
+  readonly hashing?: string;
 }
 
 /** Turns an extraction's parts into staged files, a batch at a time. */
@@ -53,6 +60,7 @@ export class PartStager {
       this.engine.job.signal.throwIfAborted();
       if (item.kind === 'staged') await this.accept(item);
       else if (item.kind === 'hashes') await this.acceptHashes(item);
+      else if (item.kind === 'range') await this.acceptRange(item.staged as StagedRange);
       else if (item.kind === 'local') {
         this.waiting.push(item);
         if (!this.needsAllRows && totals(this.waiting).bytes >= batchBytes) await this.stageWaiting();
@@ -84,6 +92,20 @@ export class PartStager {
     const { log } = this.attempt.folder;
     const file = { staged: log.relative(path), rows, bytes, checksum: await log.store.checksum(path) };
     this.soFar = { ...this.soFar, files: [...this.soFar.files, file] };
+  }
+
+  private async acceptRange(range: StagedRange): Promise<void> {
+    if (range.hashing !== this.extraction.hashing) {
+      const hint = 'Run the same version of Luge on every worker.';
+      throw new LugeError('unavailable', 'Another worker hashed its rows in another way.', hint);
+    }
+    const { files, windows, cursor, leftOut = 0 } = this.soFar;
+    this.soFar = {
+      files: [...files, ...range.files],
+      windows: [...windows, ...range.windows],
+      cursor: await higherCursor(this.engine, this.options.plan.cursor, cursor, range.cursor),
+      leftOut: leftOut + (range.leftOut ?? 0),
+    };
   }
 
   private async acceptHashes(part: HashesPart): Promise<void> {

@@ -12,6 +12,7 @@ import { serverOf } from '../log/source-address.ts';
 import { digest } from '../system/digest.ts';
 import { hashingOf, newIndex } from './diff/row-index.ts';
 import { windowOf } from './marks.ts';
+import { rangeReaders, type FindWorkers } from './other-workers.ts';
 import { PartStager, type StagedSoFar } from './part-stager.ts';
 import type { ReadBatch } from './select-rows.ts';
 
@@ -27,6 +28,7 @@ export interface SourceRead {
   readonly evenIfEmpty: boolean;
   /** The id of the backfill that this read is for. Progress that was saved before it was asked for is not resumed. */
   readonly request?: string;
+  readonly findWorkers?: FindWorkers;
 }
 
 /** What a cursor method adds to a read. */
@@ -82,8 +84,11 @@ export async function readSource(
   const nextWindow = windowOf(plan, marks);
 
   engine.job.report({ step: 'reading' });
+  const others = after
+    ? []
+    : await rangeReaders(read.findWorkers, plan, { shape, entry: attempt.entry, nextWindow });
   const extraction = await source.extract(
-    { ...requestFor(read, attempt, isWhole), nextWindow, resume: saved?.state },
+    { ...requestFor(read, attempt, isWhole), nextWindow, rangeReaders: others, resume: saved?.state },
     engine.job,
   );
   try {
@@ -136,20 +141,31 @@ function requestFor(
   { staging }: Attempt,
   isWhole = false,
 ): ExtractRequest {
-  const { format, method } = plan.settings;
   const rows = selection(plan, isWhole ? undefined : after);
-  const asTheyCome = format.type === 'parquet' && !format.singleFile;
   const direct =
-    asTheyCome && !plan.deleteFlag && rows.kind !== 'window' && !isWhole && !isIndexed(plan.settings);
+    keepsParts(plan) && !plan.deleteFlag && rows.kind !== 'window' && !isWhole && !isIndexed(plan.settings);
+  return {
+    ...partsRequest(plan, shape),
+    rows,
+    staging: direct ? { store: staging.store, folder: staging.at('.direct').path } : undefined,
+  };
+}
+
+/** What a table's parts should be like, whichever rows they hold. */
+export function partsRequest(plan: ReadPlan, shape: Shape): Omit<ExtractRequest, 'rows'> {
+  const { format, method } = plan.settings;
   return {
     plan,
-    rows,
     markDeletes: methods[method].keyed,
     wantsHashes: isIndexed(plan.settings) || undefined,
     portable: shape.format.types === 'portable',
-    partBytes: asTheyCome ? parseSize(format.targetFileSize) : workingPartBytes,
-    staging: direct ? { store: staging.store, folder: staging.at('.direct').path } : undefined,
+    partBytes: keepsParts(plan) ? parseSize(format.targetFileSize) : workingPartBytes,
   };
+}
+
+/** Whether parts can be delivered as they come. */
+function keepsParts({ settings: { format } }: ReadPlan): boolean {
+  return format.type === 'parquet' && !format.singleFile;
 }
 
 function selection(plan: ReadPlan, after?: Manifest): RowSelection {

@@ -22,6 +22,7 @@ import { asLastRead, syncWithFallbacks } from './fallbacks.ts';
 import { leftOutRecord, refuseRenamedIn } from './left-out-columns.ts';
 import { windowOf } from './marks.ts';
 import { contentChanged, firstReason, nextStep, type SyncStep } from './next-step.ts';
+import type { FindWorkers } from './other-workers.ts';
 import { planner, shapeOf } from './plan-read.ts';
 import { readChanges, readWhole } from './read-by-method.ts';
 import { guardRemoval } from './removal-guard.ts';
@@ -38,6 +39,7 @@ export interface SyncTask {
   readonly backfill?: BackfillRequest;
   /** Set by a verification, which goes on to check every file and row itself. */
   readonly isVerifying?: boolean;
+  readonly findWorkers?: FindWorkers;
 }
 
 const maxRounds = 5;
@@ -48,11 +50,15 @@ export async function syncTable(
   table: SharedTable,
   job: Job,
   backfill?: BackfillRequest,
+  findWorkers?: FindWorkers,
 ): Promise<SyncOutcome> {
   const source = await connections.open('source', table.source);
   const plan = (await planner(source, [table], job))(table);
   const folder = await openTableFolder(connections, table);
-  return runSync({ source, address: connections.address(table.source), plan, folder, backfill }, job);
+  return runSync(
+    { source, address: connections.address(table.source), plan, folder, backfill, findWorkers },
+    job,
+  );
 }
 
 export function runSync(task: SyncTask, job: Job): Promise<SyncOutcome> {
@@ -119,7 +125,7 @@ function startOf(
 async function tryToSync(
   engine: Engine,
   attempt: Attempt,
-  { source, address, plan, folder, backfill, isVerifying }: SyncTask,
+  { source, address, plan, folder, backfill, isVerifying, findWorkers }: SyncTask,
 ): Promise<(Synced & { resumed: boolean }) | NeedsBackfill | undefined> {
   const startedAt = Date.now();
   const { last } = attempt;
@@ -145,6 +151,7 @@ async function tryToSync(
     after,
     evenIfEmpty: !after && highest > 0,
     request: backfill?.id,
+    findWorkers,
   };
   const isRequested = request?.reason.kind === 'requested';
   const reading = after

@@ -1,5 +1,5 @@
 import { Worker, type WorkerOptions } from '@temporalio/worker';
-import { hostname } from 'node:os';
+import { ownName } from '../activities/lasting-workers.ts';
 import { scheduleActivities } from '../activities/schedule.ts';
 import type { LiveConfig } from '../config/live-config.ts';
 import { scheduleQueue } from '../scheduler/workflow-ids.ts';
@@ -54,7 +54,7 @@ export class ScheduleWorker {
   }
 }
 
-const identityOf = (live: LiveConfig): string => `${process.pid}@${hostname()} ${live.fingerprint()}`;
+const identityOf = (live: LiveConfig): string => `${ownName} ${live.fingerprint()}`;
 
 function create(place: Place, live: LiveConfig): Promise<Worker> {
   const identity = identityOf(live);

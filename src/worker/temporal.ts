@@ -1,14 +1,10 @@
 import type { Client } from '@temporalio/client';
 import type { ClientConnectConfig } from '@temporalio/envconfig';
 import { join } from 'node:path';
+import { lastingWorkers } from '../activities/lasting-workers.ts';
 import { LugeError, messageOf } from '../core/errors.ts';
-import { scheduleQueue } from '../scheduler/workflow-ids.ts';
 import { configuredServer } from './configured-server.ts';
 import { EmbeddedServer } from './embedded-server.ts';
-
-/** A worker's poll lasts a minute at most. */
-const pollerLifetime = 70_000;
-const activityTaskQueue = 2;
 
 export interface ConnectOptions {
   /** For a process that stays. */
@@ -77,16 +73,8 @@ export class Temporal {
     return this.embedded ? this.embedded.hasWorker() : (await this.workers()).length > 0;
   }
 
-  /** The identities of the workers that stay. One that has stopped is listed for about another minute. */
-  async workers(): Promise<string[]> {
-    const { pollers } = await this.client.workflowService.describeTaskQueue({
-      namespace: this.namespace,
-      taskQueue: { name: scheduleQueue },
-      taskQueueType: activityTaskQueue,
-    });
-    return pollers
-      .filter(({ lastAccessTime }) => Number(lastAccessTime?.seconds) * 1000 > Date.now() - pollerLifetime)
-      .map(({ identity }) => identity ?? '');
+  workers(): Promise<string[]> {
+    return lastingWorkers(this.client);
   }
 
   async announceWorker(isRunning: boolean): Promise<void> {

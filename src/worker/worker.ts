@@ -1,8 +1,9 @@
 import { NativeConnection, Worker } from '@temporalio/worker';
 import type { Logger } from 'pino';
+import { ownName } from '../activities/lasting-workers.ts';
 import type { LiveConfig } from '../config/live-config.ts';
 import { removeAbandonedScratch } from '../engine/scratch.ts';
-import { taskQueue } from '../scheduler/workflow-ids.ts';
+import { taskQueue, workerQueue } from '../scheduler/workflow-ids.ts';
 import { createLogger } from '../system/logger.ts';
 import { installRuntime } from './logging.ts';
 import { ScheduleWorker } from './schedule-worker.ts';
@@ -35,6 +36,9 @@ export interface RunningWorker {
  */
 const withoutScriptTimeout = { isolateExecutionTimeout: '4294967295ms' };
 
+/** How many ranges of other workers' tables it reads at once. A further one goes back to the worker that asked. */
+const rangesAtOnce = 2;
+
 export async function startWorker(
   temporal: Temporal,
   { live, isLasting, logger = createLogger('silent') }: WorkerOptions,
@@ -43,37 +47,44 @@ export async function startWorker(
   const bundle = await workflowBundle();
   const connection = await NativeConnection.connect(temporal.connectionOptions);
   const common = { connection, namespace: temporal.namespace };
-  const activities = live && (await import('../activities/index.ts'));
+  const activities = live && (await import('../activities/index.ts')).createActivities(live, temporal.client);
+  // Cancellation and progress both travel by heartbeat.
+  const working = { ...common, activities, maxHeartbeatThrottleInterval: '1s' } as const;
   const creating = Worker.create({
-    ...common,
+    ...working,
     ...withoutScriptTimeout,
     taskQueue,
     workflowBundle: bundle,
-    activities: live && activities?.createActivities(live, temporal.client),
     maxConcurrentActivityTaskExecutions: Number(process.env.LUGE_MAX_ACTIVITIES ?? 64),
     maxCachedWorkflows: 500,
-    // Cancellation and progress both travel by heartbeat.
-    maxHeartbeatThrottleInterval: '1s',
     stickyQueueScheduleToStartTimeout: '2s',
     shutdownGraceTime: isLasting ? '10s' : '200ms',
   });
-  const [main, schedule] = await Promise.all([
+  const [main, schedule, own] = await Promise.all([
     creating,
     isLasting && live ? ScheduleWorker.start(common, live) : undefined,
+    isLasting && live
+      ? Worker.create({
+          ...working,
+          taskQueue: workerQueue(ownName),
+          maxConcurrentActivityTaskExecutions: rangesAtOnce,
+        })
+      : undefined,
     live && removeAbandonedScratch(),
   ]);
-  const run = main.run();
+  const workers = own ? [main, own] : [main];
+  const runs = workers.map((worker) => worker.run());
   const stopWatching = live && watchConfig(live, logger);
   if (isLasting) await temporal.announceWorker(true);
 
   return {
-    ended: Promise.race([run, ...(schedule ? [schedule.ended] : [])]),
+    ended: Promise.race([...runs, ...(schedule ? [schedule.ended] : [])]),
     isStuck: watchWorkflowThread(main),
     async stop() {
       stopWatching?.();
       if (isLasting) await temporal.announceWorker(false);
-      if (main.getState() === 'RUNNING') main.shutdown();
-      await Promise.allSettled([run, schedule?.stop()]);
+      for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+      await Promise.allSettled([...runs, schedule?.stop()]);
       await connection.close();
     },
   };

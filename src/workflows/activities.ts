@@ -1,7 +1,7 @@
 import { ActivityCancellationType, proxyActivities, type ActivityOptions } from '@temporalio/workflow';
 import type { Activities, ScheduleActivities } from '../activities/index.ts';
 import type { ErrorCode } from '../core/errors.ts';
-import { scheduleQueue } from '../scheduler/workflow-ids.ts';
+import { scheduleQueue, workerQueue } from '../scheduler/workflow-ids.ts';
 
 /** An activity may take as long as its table needs, while it heartbeats. */
 function withAttempts(maximumAttempts: number, nonRetryableErrorTypes: ErrorCode[] = []): ActivityOptions {
@@ -27,6 +27,15 @@ export const fewTriesActivities = proxyActivities<Activities>(withAttempts(3));
 
 /** For workflows that do their own retrying. */
 export const oneTryActivities = proxyActivities<Activities>(withAttempts(1));
+
+/** One worker's own. If it has stopped, that is soon found out. */
+export function activitiesOf(worker: string): Pick<Activities, 'readRange'> {
+  return proxyActivities<Activities>({
+    ...withAttempts(1),
+    taskQueue: workerQueue(worker),
+    scheduleToStartTimeout: '2s',
+  });
+}
 
 export const scheduleActivities = proxyActivities<ScheduleActivities>({
   taskQueue: scheduleQueue,

@@ -2,6 +2,7 @@ import type { runShare as RunShare } from './share.ts';
 
 export { erase } from './erase.ts';
 export { followTable } from './follow-table.ts';
+export { readRange } from './read-range.ts';
 export { serveRecipients, splitTables } from './recipient-tasks.ts';
 export { retryWebhook } from './retry-webhook.ts';
 export { syncTable } from './sync-table.ts';

@@ -55,6 +55,7 @@ export function testShare(connectionSettings, settings) {
     /** ROOT, where the store is the default one. */
     root: join(directory, 'out', 'acme'),
     share: parse(settings),
+    findWorkers: undefined,
     table: (name = 't') => sharedTable(self.share, name),
     folder: (name = 't') => openTableFolder(connections, self.table(name)),
     last: async (name = 't') => (await readHead(await self.folder(name))).last,
@@ -71,7 +72,7 @@ export function testShare(connectionSettings, settings) {
 
     /** One call of the activity, with no probe before it. */
     attempt: (name = 't', backfill?, options = {}): Promise<any> =>
-      withJob(options, (job) => syncTable(connections, self.table(name), job, backfill)),
+      withJob(options, (job) => syncTable(connections, self.table(name), job, backfill, self.findWorkers)),
 
     backfill: (name = 't', reason = { kind: 'requested', message: 'A test asked for it.' }) =>
       self.attempt(name, { id: `request-${++requests}`, reason }),

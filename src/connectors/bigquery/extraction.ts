@@ -1,4 +1,6 @@
 import type { Job } from '../../core/job.ts';
+import { rangeExtraction } from '../range-extraction.ts';
+import { rangeReadersOf, type RangePart } from '../ranges.ts';
 import type { Checkpoint, Extraction, ExtractionSummary, ExtractRequest, Part } from '../source.ts';
 import type { Table } from './api.ts';
 import { BigQueryError, failedFor } from './errors.ts';
@@ -6,17 +8,30 @@ import { exportRows } from './export-data.ts';
 import { findStart, labelOf, type Progress, type StartingPoint } from './progress.ts';
 import { belowWindow, select, selectList, type Rows } from './queries.ts';
 import { dropResult, mayQueryInstead, queryToTable } from './query-result.ts';
-import { openSession, readSession } from './read-session.ts';
+import type { Session } from './read-api.ts';
+import { openSession, readAcrossWorkers, readSession } from './read-session.ts';
 import { reasonNotToExport, reasonToQuery, textTypes } from './route.ts';
 import { refuseRowPolicies } from './row-policies.ts';
 import { planSlices, sliceCount } from './slices.ts';
 import type { TableAccess } from './table-access.ts';
 
-type PartStream = AsyncGenerator<Part | Checkpoint, void>;
+type PartStream = AsyncGenerator<Part | RangePart | Checkpoint, void>;
 
 export async function extract(access: TableAccess, request: ExtractRequest, job: Job): Promise<Extraction> {
   await refuseRowPolicies(access);
+  if (request.rows.kind === 'range')
+    return rangeExtraction(lentParts(access, request, request.rows.range as Session, job));
   return new Snapshot(access, request, job, await findStart(access, request, job.signal));
+}
+
+async function* lentParts(
+  { readApi, plan }: TableAccess,
+  request: ExtractRequest,
+  session: Session,
+  job: Job,
+): PartStream {
+  const shape = { ...request, columns: plan.table.columns };
+  for await (const { part } of readSession(readApi, session, shape, job)) yield part;
 }
 
 class Snapshot implements Extraction {
@@ -110,16 +125,24 @@ class Snapshot implements Extraction {
     const { signal } = this.job;
     const { slices = [], slice, expired, result, session: resumed } = this.progress;
     const shape = { ...this.request, columns: plan.table.columns };
+    const readers = rangeReadersOf(this.request, this.keyIsUnique);
     // Parts cannot be taken back, so a slice that has any cannot change its route.
     let mayChangeRoute = !result && !resumed;
     try {
       const session =
-        resumed ?? (await openSession(readApi, { ...rows, conditions: [slices[slice]] }, shape, signal));
+        resumed ??
+        (await openSession(
+          readApi,
+          { ...rows, conditions: [slices[slice]] },
+          shape,
+          signal,
+          readers.length + 1,
+        ));
       yield this.checkpoint({
         session,
         bytesBilled: this.progress.bytesBilled + (resumed ? 0 : session.bytesScanned),
       });
-      for await (const { part, offsets } of readSession(readApi, session, shape, this.job)) {
+      for await (const { part, offsets } of readAcrossWorkers(readApi, session, shape, readers, this.job)) {
         mayChangeRoute = false;
         yield part;
         yield this.checkpoint({ session: { ...session, offsets } });

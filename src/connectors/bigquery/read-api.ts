@@ -19,6 +19,9 @@ interface Stub {
   ): ClientReadableStream<Response>;
 }
 
+/** What the service allows in one session. */
+const mostStreams = 1000;
+
 /** One snapshot of some rows, split into streams that must all be read. */
 export type Session = {
   /** An Arrow message, in base64. */
@@ -58,13 +61,14 @@ export class ReadApi {
   }
 
   /** Costs nothing until its streams are read. */
-  async open(rows: Rows, signal?: AbortSignal): Promise<Session> {
+  async open(rows: Rows, signal: AbortSignal, workers = 1): Promise<Session> {
     const { table, instant } = rows;
     const [project, dataset, name] = table.path;
+    const streams = Math.min(this.settings.streams * workers, mostStreams);
     const request = {
       parent: `projects/${this.settings.project}`,
-      maxStreamCount: this.settings.streams,
-      preferredMinStreamCount: this.settings.streams,
+      maxStreamCount: streams,
+      preferredMinStreamCount: streams,
       readSession: {
         table: `projects/${project}/datasets/${dataset}/tables/${name}`,
         dataFormat: 'ARROW' as const,

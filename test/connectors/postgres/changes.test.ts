@@ -116,13 +116,13 @@ describe('change tokens', () => {
     `ALTER TYPE feeling ADD ATTRIBUTE depth int`,
     `ALTER TABLE t DROP f, ADD f feeling`,
   ])('%s is a change, at once', async (change) => {
-    const { read, token, query } = await shop(moods);
+    const { read, isUnchanged, query } = await shop(moods);
     const before = (await read()).token;
     await query('VACUUM (FREEZE, ANALYZE) t');
     await query('CREATE TABLE other AS SELECT 1');
-    expect(await token()).toEqual(expect.stringMatching(before));
+    expect(await isUnchanged(before)).toBe(true);
     await query(change);
-    expect(await token()).not.toBe(before);
+    expect(await isUnchanged(before)).toBe(false);
   });
 
   test.each(['t', 'v'])(
@@ -146,14 +146,16 @@ describe('change tokens', () => {
 
   test('a locked or dropped table costs the others of a large batch nothing', async () => {
     const names = Array.from({ length: 120 }, (_, index) => `t${index}`);
-    const { source, query, connect } = await shop(
+    const { source, read, query, connect } = await shop(
       names.map((name) => `CREATE TABLE ${name} (id int)`).join(';'),
     );
     const tables = await source.catalog(names);
-    const probes = names.map((name) => ({
+    const before = [];
+    for (const from of names) before.push((await read({ from })).token);
+    const probes = names.map((name, index) => ({
+      previous: before[index],
       plan: { settings: { method: 'full' }, table: tables.find(({ names }) => names[0] === name) },
     }));
-    const before = await source.changeTokens(probes, testJob());
     await query('DROP TABLE t3; INSERT INTO t110 VALUES (1)');
     const migration = await connect();
     await migration.query('BEGIN; LOCK t7');

@@ -59,8 +59,9 @@ test('every read gives up on a lock after a few seconds, and says whose it is', 
   expect(errors.map(({ message }) => message).join()).not.toMatch(/ada@|perhaps/);
   expect(findings).toMatchObject([{ level: 'error', message: expect.stringContaining(named('t')) }]);
   expect(steps[0]).toContain(`waiting for a lock of ${named('t')}`);
-  expect(await token()).toBeUndefined();
-  expect(await token({ from: 'free' })).toBeDefined();
+  const byCursor = { method: 'append', cursor: 'id' };
+  expect(await token(byCursor)).toBeUndefined();
+  expect(await token({ ...byCursor, from: 'free' })).toBeDefined();
 });
 
 test('a lock that ends soon is waited for, on a single connection', async () => {

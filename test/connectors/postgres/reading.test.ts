@@ -141,8 +141,8 @@ describe('what can be read', () => {
 
 describe('one snapshot', () => {
   test('readers side by side see none of the writes made meanwhile, and neither does the token', async () => {
-    const { query, extract, drain, token } = await shop(large, { readers: 3 });
-    const [before, tokenBefore] = [await query(`${summary} FROM t`), await token()];
+    const { query, extract, drain, isUnchanged } = await shop(large, { readers: 3 });
+    const before = await query(`${summary} FROM t`);
     const extraction = await extract({}, smallParts);
     await eventually(async () =>
       expect((await readers(query)).filter(({ query }) => query.includes('COPY'))).toHaveLength(3),
@@ -154,7 +154,8 @@ describe('one snapshot', () => {
     const read = await drain(extraction);
 
     expect(await read.select(`${summary} FROM parts`)).toEqual(before);
-    expect(read.token).toBe(tokenBefore);
+    expect(JSON.parse(read.token).rows).toBe(read.rows);
+    expect(await isUnchanged(read.token)).toBe(false);
     expect(await readers(query)).toEqual([]);
   });
 

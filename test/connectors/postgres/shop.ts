@@ -57,6 +57,11 @@ export function sourceAt(url, settings = {}) {
       const window = low && { column: planned.cursor[0], low };
       return (await source.changeTokens([{ plan: planned, window }], testJob()))[0];
     },
+    /** Whether a tick would find a `full` table as it was at the read that gave this token. */
+    async isUnchanged(previous, table?) {
+      const [token] = await source.changeTokens([{ plan: await plan(table), previous }], testJob());
+      return token !== undefined && token === previous;
+    },
     async highMark(cursor, { low, waitingFor = [], ...table }: any = {}) {
       const planned = await plan({ method: 'append', cursor, ...table });
       return source.highMark(

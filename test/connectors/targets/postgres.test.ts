@@ -1,7 +1,12 @@
 import { expect, test } from '@jest/globals';
+import pg from 'pg';
+import { markAsFilling } from '../../../src/connectors/postgres/target/stalled-fills.ts';
 import { migrate } from '../../../src/destinations/database/schema/migrate.ts';
+import { verifyLoaded } from '../../../src/destinations/database/verify-loaded.ts';
+import { withJob } from '../../../src/engine/scratch.ts';
 import { manyRuns } from '../../support/draws.ts';
 import { describeTarget } from './conformance.ts';
+import { interrupting } from './interrupting.ts';
 import { loading, table } from './loading.ts';
 import { postgresTargets } from './real-targets.ts';
 
@@ -110,3 +115,73 @@ test.each([
     ]);
   },
 );
+
+/** How many rows each staging of a load sent. */
+async function stagedBy(t, load) {
+  const counts = [];
+  const count = async ({ engine, query }) => void counts.push(await engine.count(query));
+  await interrupting(await t.acme.connections.open('target', 'target'), 'stage', count, load);
+  return counts;
+}
+
+test('a new version of a full table sends only the rows that differ, and still puts right what was done by hand', async () => {
+  const t = await loading(postgresTarget, 'id INT, n INT');
+  await t.change('INSERT INTO t SELECT range // 2, 0 FROM range(1000)');
+  await t.run(`DELETE FROM {t_history} WHERE id = 1`);
+  await t.run(`INSERT INTO {t_history} SELECT -1, 0, gen_random_uuid(), now(), NULL, true`);
+  await t.deliver('UPDATE t SET n = 1 WHERE rowid = 10');
+  // The two that were deleted, and both rows of the pair that no longer is one.
+  expect(await stagedBy(t, t.load)).toEqual([4]);
+  expect(await t.query('SELECT count(*), min(id), sum(n), count(*) FILTER (WHERE id = 1) FROM {t}')).toEqual(
+    table('1000 0 1 2'),
+  );
+  expect(await t.query('SELECT id FROM {t_history} WHERE NOT _is_current')).toEqual(table('-1', '5'));
+});
+
+test('a first load that another gets ahead of leaves none of its rows', async () => {
+  const t = await loading(postgresTarget, 'id INT');
+  await t.deliver('INSERT INTO t VALUES (1), (2)');
+  await interrupting(
+    await t.acme.connections.open('target', 'target'),
+    'commit',
+    () => t.load(),
+    () => t.load(),
+    (_guard, _statements, filling) => filling,
+  );
+  expect(await t.history('id')).toEqual(table('1 current', '2 current'));
+});
+
+test("a first load that has frozen is ended by its retry's, and so holds up no index", async () => {
+  const t = await loading(postgresTarget, 'id INT, n INT', keyed);
+  await t.deliver('INSERT INTO t VALUES (1, 1)');
+  const { connections, schema } = t.place as any;
+  const frozen = new pg.Client(connections.target.url).on('error', () => {});
+  await frozen.connect();
+  const freeze = () =>
+    frozen.query(
+      `BEGIN; ${markAsFilling}; INSERT INTO ${schema}.t_history VALUES (9, 9, gen_random_uuid(), now(), NULL, true); SELECT pg_sleep(5.1)`,
+    );
+  await interrupting(
+    await t.acme.connections.open('target', 'target'),
+    'commit',
+    freeze,
+    () => t.load(),
+    (_guard, _statements, filling) => filling,
+  );
+  await expect(frozen.query('COMMIT')).rejects.toThrow();
+  expect(await t.history('id')).toEqual(table('1 current'));
+  expect(await t.query(`SELECT count(*) FROM pg_indexes WHERE schemaname = '${schema}'`)).toEqual([['1']]);
+});
+
+test.each([
+  ['a last digit', 'price = 1.51'],
+  ['a value that no delivery could hold', `price = 'NaN'`],
+  ['the sign of a zero', `share = '-0'`],
+])('verify finds %s that was edited by hand', async (_, edit) => {
+  const t = await loading(postgresTarget, 'id INT, price DECIMAL(9,2), share DOUBLE', { key: 'id' });
+  await t.change('INSERT INTO t SELECT range, 1.5, 0 FROM range(20000)');
+  const verdict = async () => (await withJob({}, (job) => verifyLoaded(t.request(), job))).verdict;
+  expect(await verdict()).toEqual({ kind: 'same' });
+  await t.run(`UPDATE {t_history} SET ${edit} WHERE id = 7`);
+  expect(await verdict()).toEqual({ kind: 'differs', missing: 0, extra: 0, changed: 1 });
+});

@@ -3,8 +3,9 @@ import type { Column } from '../../../core/column.ts';
 import { identifier } from '../../../engine/sql.ts';
 import type { ExtractRequest, SnapshotSelection } from '../../source.ts';
 import type { Session } from '../session.ts';
+import type { LentPages } from './other-workers.ts';
+import { inPages, pageRanges, type PageRange } from './page-ranges.ts';
 import { rowsIn, sentValue, type Relation } from './relation.ts';
-import { pageRanges } from './snapshot.ts';
 import { ask } from './transaction.ts';
 import { markIn } from './write-mark.ts';
 import { isWrittenBy } from './writers.ts';
@@ -19,6 +20,8 @@ export interface Copies {
   /** Infinite where that is not known yet. */
   readonly count: number;
   readonly statements: Iterator<Copy> | AsyncIterator<Copy>;
+  /** Where the rows are split by page: the ranges that `statements` has yet to give. Others may take from it, and add. */
+  readonly unread?: PageRange[];
   /** For the rows that were written: how many were looked at, once all statements have been made. */
   readonly tableRows?: () => number;
 }
@@ -53,13 +56,23 @@ export async function copyStatements(
     return { count: Infinity, statements: mapped(rows.keys, (keys) => () => statement(keys)) };
   }
   const canSplit = (readers > 1 || rows.kind === 'written') && relation.stored && window?.low === undefined;
-  const ranges = canSplit ? await pageRanges(session, relation, readers) : ['true'];
+  const lent = rows.kind === 'range' ? [...(rows.range as LentPages).pages] : undefined;
+  const unread = lent ?? (canSplit ? await pageRanges(session, relation, readers) : undefined);
   const where = (test: string): string => `${relation.sql} WHERE ${condition} AND ${test}`;
-  if (rows.kind !== 'written')
-    return { count: ranges.length, statements: ranges.map((range) => () => copy(where(range))).values() };
+  if (rows.kind !== 'written') {
+    const copyOf =
+      (range?: PageRange): Copy =>
+      () =>
+        copy(where(inPages(range)));
+    if (!unread) return { count: 1, statements: [copyOf()].values() };
+    const next = (): IteratorResult<Copy> =>
+      unread.length > 0 ? { value: copyOf(unread.shift()) } : { done: true, value: undefined };
+    return { count: unread.length, statements: { next }, unread };
+  }
 
   // One scan both counts a range's rows and finds those that were written.
   const isWritten = isWrittenBy(markIn(relation, rows.since)!.writers);
+  const ranges = unread?.map(inPages) ?? [inPages()];
   let tableRows = 0;
   const statements = ranges.map((range): Copy => async (reader) => {
     const [found] = await ask<{ rows: string; written: number | null; addresses: string }>(

@@ -3,6 +3,7 @@ import { finished } from 'node:stream/promises';
 import type { Job } from '../../../core/job.ts';
 import { PartWriter } from '../../../engine/parquet/part-writer.ts';
 import type { WrittenFile } from '../../../engine/write-parquet.ts';
+import type { RangePart } from '../../ranges.ts';
 import type { Extraction, HashesPart, LocalPart } from '../../source.ts';
 import type { Batch } from './binary/copy-buffer.ts';
 import { hashesSchema, rowsSchema, type Layout } from './binary/encode-batch.ts';
@@ -54,12 +55,21 @@ export function extract(
     return encoded.batch;
   }
 
+  const ranges: RangePart[] = [];
+  function accept(part: RangePart): void {
+    ranges.push(part);
+    read.rows += part.rows;
+    job.report({ step: 'reading', ...read });
+  }
+
   let isOver = false;
-  const summary = readSnapshot({ ...held, request, encode, rowsRead: () => read.rows }).finally(async () => {
-    if (isLast) await session.release();
-    isOver = true;
-    hashes.end();
-  });
+  const summary = readSnapshot({ ...held, request, encode, accept, rowsRead: () => read.rows }).finally(
+    async () => {
+      if (isLast) await session.release();
+      isOver = true;
+      hashes.end();
+    },
+  );
   const ended = summary.then(
     () => rows.end(),
     async (error: unknown) => {
@@ -68,7 +78,7 @@ export function extract(
     },
   );
 
-  const parts = Readable.from(partsOf(rows, hashFiles), { highWaterMark: 1 });
+  const parts = Readable.from(partsOf(rows, hashFiles, ranges), { highWaterMark: 1 });
   return {
     parts,
     hashing: wantsHashes ? hashing : undefined,
@@ -85,7 +95,9 @@ export function extract(
 async function* partsOf(
   rows: PartWriter,
   hashes: Promise<WrittenFile[]>,
-): AsyncGenerator<LocalPart | HashesPart> {
+  ranges: readonly RangePart[],
+): AsyncGenerator<LocalPart | HashesPart | RangePart> {
   for await (const file of rows.files) yield { kind: 'local', ...file };
   for (const file of await hashes) yield { kind: 'hashes', ...file };
+  yield* ranges;
 }

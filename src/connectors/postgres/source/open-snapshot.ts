@@ -1,10 +1,12 @@
 import { setMaxListeners } from 'node:events';
+import { LugeError } from '../../../core/errors.ts';
 import type { Job } from '../../../core/job.ts';
 import { isTracked } from '../../../core/method.ts';
 import type { OpenSnapshot, ReadPlan } from '../../source.ts';
 import type { Database } from '../database.ts';
 import { breakSince } from './continuity.ts';
 import { extract } from './extraction.ts';
+import { joinLent, type LentPages } from './other-workers.ts';
 import type { HeldSnapshot } from './read-snapshot.ts';
 import { showsWriters } from './relation.ts';
 import { takeSnapshot } from './snapshot.ts';
@@ -17,15 +19,25 @@ export async function holdSnapshot(
   readers: number,
   plan: ReadPlan,
   job: Job,
+  lent?: LentPages,
 ): Promise<HeldSnapshot> {
+  // Two workers that waited would each hold the connections that the other needs.
+  if (lent && database.spare <= 0)
+    throw new LugeError(
+      'unavailable',
+      `All connections of "${database.name}" are in use.`,
+      'Raise "maxConnections".',
+    );
   const stop = new AbortController();
   const signal = AbortSignal.any([job.signal, stop.signal]);
   setMaxListeners(0, signal);
   const session = await database.connect(signal);
-  const relation = await takeSnapshot(session, plan).catch(async (error: unknown) => {
-    await session.release();
-    throw error;
-  });
+  const relation = await (lent ? joinLent(session, plan, lent) : takeSnapshot(session, plan)).catch(
+    async (error: unknown) => {
+      await session.release();
+      throw error;
+    },
+  );
   return { database, readers, session, relation, stop, signal };
 }
 

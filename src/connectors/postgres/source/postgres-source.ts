@@ -30,6 +30,7 @@ import { wasWrittenBelow } from './late-writes.ts';
 import { waitForLocks } from './locks.ts';
 import { withMisfits } from './misfits.ts';
 import { holdSnapshot, openSnapshot } from './open-snapshot.ts';
+import type { LentPages } from './other-workers.ts';
 import type { HeldSnapshot } from './read-snapshot.ts';
 import { relationOf, requireReadable } from './relation.ts';
 import { serverId } from './server-id.ts';
@@ -85,7 +86,9 @@ export class PostgresSource implements Source {
   }
 
   async extract(request: ExtractRequest, job: Job): Promise<Extraction> {
-    return extract(await this.hold(request.plan, job), request, job, { isLast: true });
+    const { plan, rows } = request;
+    const lent = rows.kind === 'range' ? (rows.range as LentPages) : undefined;
+    return extract(await this.hold(plan, job, lent), request, job, { isLast: true });
   }
 
   async openSnapshot(plan: ReadPlan, job: Job): Promise<OpenSnapshot> {
@@ -111,8 +114,8 @@ export class PostgresSource implements Source {
     await Promise.all([this.database, ...this.logs.values()].map((open) => open.close()));
   }
 
-  private hold(plan: ReadPlan, job: Job): Promise<HeldSnapshot> {
-    return this.onTable(plan, job, () => holdSnapshot(this.database, this.readers, plan, job));
+  private hold(plan: ReadPlan, job: Job, lent?: LentPages): Promise<HeldSnapshot> {
+    return this.onTable(plan, job, () => holdSnapshot(this.database, this.readers, plan, job, lent));
   }
 
   /** For all work that reads a table's rows. */

@@ -1,4 +1,5 @@
 import { methods } from '../../../core/method.ts';
+import { rangeReadersOf, type RangePart } from '../../ranges.ts';
 import type { ExtractionSummary } from '../../source.ts';
 import type { Database } from '../database.ts';
 import type { Session } from '../session.ts';
@@ -6,7 +7,8 @@ import type { Batch } from './binary/copy-buffer.ts';
 import { CopyReader } from './binary/copy-reader.ts';
 import { sumToken, trackedToken } from './change-tokens.ts';
 import { copyStatements, type Copies, type SnapshotRequest } from './copy-statements.ts';
-import type { Relation } from './relation.ts';
+import { lendPages } from './other-workers.ts';
+import { hasUniqueKey, type Relation } from './relation.ts';
 import { exportSnapshot, joinSnapshot } from './snapshot.ts';
 import { seenTransactions } from './tracking/log-position.ts';
 import { goesByWriters, markIn, markToken } from './write-mark.ts';
@@ -27,28 +29,33 @@ export interface HeldSnapshot {
 export interface SnapshotRead extends HeldSnapshot {
   readonly request: SnapshotRequest;
   readonly encode: (batch: Batch) => Promise<Batch>;
-  /** How many rows have been encoded. */
+  readonly accept: (part: RangePart) => void;
+  /** How many rows have been encoded, or read by other workers. */
   readonly rowsRead: () => number;
 }
 
 /**
  * Reads the rows, and gives the snapshot's summary. The snapshot's own session can do it all. Others help with a large
- * table only while no one else needs their connections.
+ * table only while no one else needs their connections, and it reads what other workers fail to.
  */
 export async function readSnapshot(read: SnapshotRead): Promise<ExtractionSummary> {
-  const { database, readers, session, relation, request, signal } = read;
+  const { database, readers, session, relation, request, accept, signal } = read;
+  const workers = rangeReadersOf(request, hasUniqueKey(relation, request.plan.key));
   const fail = (error: unknown): undefined => void read.stop.abort(error);
   const helpers: Promise<void>[] = [];
   let summary: ExtractionSummary = {};
   try {
-    const copies = await copyStatements(session, relation, request, readers);
+    const copies = await copyStatements(session, relation, request, readers * (workers.length + 1));
+    const { unread } = copies;
     const wanted = Math.min(readers, copies.count) - 1;
-    const snapshot = wanted > 0 ? await exportSnapshot(session) : '';
+    const snapshot = wanted > 0 || workers.length > 0 ? await exportSnapshot(session) : '';
     while (helpers.length < wanted && database.spare > 0)
       helpers.push(help(read, snapshot, copies).catch(fail));
+    if (unread) helpers.push(lendPages(workers, { snapshot, relation, unread, accept, signal }));
     summary = await summarize(read, copies, async () => {
       await copyWhile(read, session, copies, () => true);
       await Promise.all(helpers);
+      if (unread?.length) await copyWhile(read, session, copies, () => true);
     });
   } catch (error) {
     fail(error);
@@ -67,7 +74,7 @@ async function summarize(
   const { session, relation, request } = read;
   const { plan, rows, nextWindow } = request;
   const { increments } = methods[plan.settings.method];
-  if (rows.kind === 'keys' || rows.kind === 'listed') return copy().then(() => ({}));
+  if (rows.kind === 'keys' || rows.kind === 'listed' || rows.kind === 'range') return copy().then(() => ({}));
   if (increments === 'changes') {
     await copy();
     return { token: trackedToken(relation), seen: await seenTransactions(session) };

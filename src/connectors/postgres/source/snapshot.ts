@@ -11,10 +11,6 @@ import { isAnyTableLocked } from './locks.ts';
 import { relationOf, rowsIn, type Relation } from './relation.ts';
 import { ask, begin, lockTimeoutMs } from './transaction.ts';
 
-/** Large enough for the round trip between two ranges not to count, and small enough to share out evenly. */
-const rangeBytes = { min: 8 * 2 ** 20, max: 256 * 2 ** 20 };
-const rangesPerReader = 16;
-
 /** Opens a transaction on the table, and describes the table as it is there. */
 export async function takeSnapshot(session: Session, plan: ReadPlan): Promise<Relation> {
   const planned = relationOf(plan);
@@ -84,26 +80,6 @@ export async function joinSnapshot(session: Session, relation: Relation, id: str
     `SET LOCAL lock_timeout = ${lockTimeoutMs}`,
   ];
   await session.query(statements.join('; '));
-}
-
-/** Conditions that split a stored table's rows by their pages. A partitioned table's apply to each partition. */
-export async function pageRanges(
-  session: Session,
-  { members }: Relation,
-  readers: number,
-): Promise<string[]> {
-  const [size] = await ask<{ pages: number; bytes: number }>(
-    session,
-    `SELECT max(pg_relation_size(oid))::float8 / current_setting('block_size')::int AS pages,
-       sum(pg_table_size(oid))::float8 AS bytes
-     FROM unnest('{${members.join(',')}}'::oid[]) oid`,
-  );
-  const { pages, bytes } = size!;
-  const each = Math.min(Math.max(bytes / readers / rangesPerReader, rangeBytes.min), rangeBytes.max);
-  const count = Math.min(Math.floor(bytes / each), pages);
-  if (count < 2) return ['true'];
-  const edge = (index: number): string => `'(${Math.floor((pages * index) / count)},0)'`;
-  return Array.from({ length: count }, (_, index) => `ctid >= ${edge(index)} AND ctid < ${edge(index + 1)}`);
 }
 
 /** Takes the locks that a read takes, those of indexes too, and fails where a read would be refused. */

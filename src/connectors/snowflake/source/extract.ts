@@ -7,7 +7,8 @@ import type { Account } from '../sign-in.ts';
 import { isFinal } from '../snowflake-error.ts';
 import { newFolder } from '../transit-folders.ts';
 import { DirectRoute, storeObstacle } from './direct-route.ts';
-import { contentsOf, hashingFor } from './row-hashes.ts';
+import { extractLent } from './lent-files.ts';
+import { hashingOf } from './row-hashes.ts';
 import { refuseRowPolicies } from './row-policies.ts';
 import { sessionFor } from './session-for.ts';
 import {
@@ -33,12 +34,14 @@ import {
 } from './tracking.ts';
 import { partColumns } from './unload.ts';
 import { Unloading } from './unloading.ts';
+import type { LentFiles } from './worker-route.ts';
 
 /** Commits from this long ago have surely reached a session that was opened just now. */
 const visibleAfterMs = 60_000;
 
 export async function extract(account: Account, request: ExtractRequest, job: Job): Promise<Extraction> {
   const { plan, rows } = request;
+  if (rows.kind === 'range') return extractLent(account, request, rows.range as LentFiles, job);
   return Session.use(account, sessionFor(plan, job), async (session) => {
     const state = await readState(session, plan.table);
     const problem = isTracked(plan.settings) && trackingProblem(plan, state);
@@ -178,7 +181,7 @@ class Attempt {
   private extraction(unloading: Unloading, resumed: boolean): Extraction {
     return {
       parts: this.parts(unloading),
-      hashing: contentsOf(this.request) === 'rows' ? undefined : hashingFor(this.request.plan)?.name,
+      hashing: hashingOf(this.request),
       keyIsUnique: unloading.progress.keyIsUnique,
       resumed,
       summary: async () => {

@@ -45,6 +45,11 @@ export function contentsOf({ plan, rows, wantsHashes }: ExtractRequest): Content
   return wantsHashes && hashingFor(plan) ? 'both' : 'rows';
 }
 
+/** An extraction's `hashing`. */
+export function hashingOf(request: ExtractRequest): string | undefined {
+  return contentsOf(request) === 'rows' ? undefined : hashingFor(request.plan)?.name;
+}
+
 /** The hash of a row of `t`, moved into the range of a signed 64-bit integer. Only a NULL has an empty text. */
 export function rowHash({ table }: ReadPlan): string {
   const values = table.columns.map((column) => {

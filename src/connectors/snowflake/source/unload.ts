@@ -1,17 +1,18 @@
 import { deleteMark, type Column } from '../../../core/column.ts';
 import { LugeError } from '../../../core/errors.ts';
 import { formatCount } from '../../../core/quantities.ts';
+import type { RangePart } from '../../ranges.ts';
 import type { HashesPart, Part, ReadPlan } from '../../source.ts';
 import type { Row } from '../session.ts';
 import { transitHome } from '../transit-folders.ts';
 
-export interface UnloadedFile {
+export type UnloadedFile = {
   /** Without its folder. */
   readonly name: string;
   readonly bytes: number;
   /** Unknown for a file that was only listed. */
   readonly rows?: number;
-}
+};
 
 /** A finished unload. */
 export interface Unload {
@@ -22,7 +23,7 @@ export interface Unload {
 
 /** The parts that hold the rows of this many files. */
 export interface PartGroup {
-  readonly parts: readonly (Part | HashesPart)[];
+  readonly parts: readonly (Part | HashesPart | RangePart)[];
   readonly files: number;
 }
 

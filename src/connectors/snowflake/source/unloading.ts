@@ -1,5 +1,6 @@
 import { isLugeError } from '../../../core/errors.ts';
 import type { Job } from '../../../core/job.ts';
+import { rangeReadersOf } from '../../ranges.ts';
 import type { Checkpoint, Extraction, ExtractRequest } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { newFolder } from '../transit-folders.ts';
@@ -41,7 +42,8 @@ export class Unloading {
       route,
       query: unloadQuery(plan, progress, markDeletes, contents, filter),
     });
-    const worker = new WorkerRoute(session, request, partColumns(plan, markDeletes), job, contents);
+    const readers = rangeReadersOf(request, progress.keyIsUnique);
+    const worker = new WorkerRoute(session, request, partColumns(plan, markDeletes), job, contents, readers);
     if (!progress.direct || !staging) return [step(worker, filterFor(request))];
     const direct = progress.refused ? worker : new DirectRoute(session, plan, staging, partBytes, job);
     const window = nextWindow && inWindow(nextWindow);

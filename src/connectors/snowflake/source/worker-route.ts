@@ -8,6 +8,7 @@ import { Engine } from '../../../engine/engine.ts';
 import { firstMistyped } from '../../../engine/first-mistyped.ts';
 import { readParquet } from '../../../engine/sql.ts';
 import type { WrittenFile } from '../../../engine/write-parquet.ts';
+import { dealRanges, type RangeReader } from '../../ranges.ts';
 import type { ExtractRequest } from '../../source.ts';
 import type { Session } from '../session.ts';
 import { TransitStage } from '../transit-stage.ts';
@@ -21,6 +22,9 @@ import type { PartGroup, Route, Unload, UnloadedFile } from './unload.ts';
 const largestDownload = 64 * 2 ** 20;
 const parallelDownloads = 2;
 
+/** What another worker downloads. */
+export type LentFiles = { readonly folder: string; readonly files: readonly UnloadedFile[] };
+
 /** Unloads to an internal stage and downloads the files, one part's worth ahead of the reader. */
 export class WorkerRoute implements Route {
   readonly stage: TransitStage;
@@ -31,6 +35,7 @@ export class WorkerRoute implements Route {
     private readonly columns: readonly Column[],
     private readonly job: Job,
     private readonly contents: Contents = 'rows',
+    private readonly readers: readonly RangeReader[] = [],
   ) {
     this.stage = new TransitStage(session, homeOf(request.plan));
   }
@@ -56,21 +61,31 @@ export class WorkerRoute implements Route {
 
   async *deliver(folder: string, files: readonly UnloadedFile[]): AsyncIterable<PartGroup> {
     const groups = groupBySize(files, this.request.partBytes);
-    const download = (index: number): Promise<string[]> => {
-      const downloading = this.download(folder, groups[index] ?? []);
+    const ended = new AbortController();
+    const lent = groups.map((files): LentFiles => ({ folder, files }));
+    const dealt = dealRanges(lent, this.readers, AbortSignal.any([this.job.signal, ended.signal]));
+    const own = groups.filter((_, index) => !dealt[index]).values();
+    const downloadNext = (): Promise<string[]> => {
+      const downloading = this.download(folder, own.next().value ?? []);
       // Its failure is seen when its turn comes.
       downloading.catch(() => {});
       return downloading;
     };
-    let next = download(0);
+    let next = downloadNext();
     try {
       for (const [index, group] of groups.entries()) {
-        const local = await next;
-        next = download(index + 1);
+        const part = await dealt[index];
+        if (part) {
+          yield { parts: [part], files: group.length };
+          continue;
+        }
+        const local = await (dealt[index] ? this.download(folder, group) : next);
+        if (!dealt[index]) next = downloadNext();
         const parts = await Engine.use(this.job, (engine) => this.finish(engine, group, local));
         yield { parts, files: group.length };
       }
     } finally {
+      ended.abort();
       await Promise.allSettled([next]);
     }
   }
