@@ -13,16 +13,19 @@ function count(text: string): number {
   return Number(text);
 }
 
+/** The most that a worker should take in any job. */
+const peakTargetMiB = 600;
+
 function describe(job: Job, { baseline, luge, first, cpuSeconds, peakMiB, notes }: Measurement): string[] {
   const ratio = luge / baseline;
-  const verdict =
-    job.target === undefined ? '' : `; target ${job.target}× ${ratio <= job.target ? 'met' : 'MISSED'}`;
+  const verdict = (figure: number, most: number | undefined, unit: string): string =>
+    most === undefined ? '' : `; target ${most}${unit} ${figure <= most ? 'met' : 'MISSED'}`;
   const time = (value: number): string => `${value.toPrecision(3)} s`;
   return [
-    `${ratio.toFixed(2)}× ${job.baseline} (${time(luge)} against ${time(baseline)})${verdict}`,
+    `${ratio.toFixed(2)}× ${job.baseline} (${time(luge)} against ${time(baseline)})${verdict(ratio, job.target, '×')}`,
     `first run ${(first / baseline).toFixed(2)}×`,
     ...(peakMiB
-      ? [`worker: ${cpuSeconds?.toFixed(2)} CPU-seconds a run, peak memory ${peakMiB.toFixed(0)} MiB`]
+      ? [`worker: ${cpuSeconds?.toFixed(2)} CPU-seconds a run, peak memory ${peakMiB.toFixed(0)} MiB${verdict(peakMiB, peakTargetMiB, ' MiB')}`]
       : []),
     ...notes,
   ];

@@ -8,24 +8,27 @@ import type { Job } from '../job.ts';
 import { missingModules, peerScript, python } from '../python.ts';
 
 const peers = {
-  adbc: { baseline: 'ADBC with pyarrow', modules: ['adbc_driver_postgresql', 'pyarrow'], files: '*.parquet' },
+  adbc: { baseline: 'ADBC with pyarrow', target: 1, modules: ['adbc_driver_postgresql', 'pyarrow'], files: '*.parquet' },
   dlt: {
     baseline: 'dlt',
+    target: 0.5,
     modules: ['dlt', 'pyarrow', 'sqlalchemy', 'psycopg2'],
     files: 'out/*/orders/*.parquet',
   },
   'dlt-adbc': {
     baseline: 'dlt with ADBC',
+    target: 0.45,
     modules: ['dlt', 'pyarrow', 'adbc_driver_postgresql'],
     files: 'out/*/orders/*.parquet',
   },
 };
 
 export function peer(name: keyof typeof peers): Job {
-  const { baseline, modules, files } = peers[name];
+  const { baseline, target, modules, files } = peers[name];
   return {
     title: `Postgres to Parquet in a folder, beside ${baseline}`,
     baseline,
+    target,
     lacks: () => missingModules(modules),
     async prepare(bench) {
       const table = await bench.table('orders');

@@ -7,6 +7,7 @@ import { median, seconds } from '../measure.ts';
 import { duckdb } from '../table.ts';
 import { startWorker } from '../worker.ts';
 
+const targetRate = 159_000;
 const schemas = 10;
 const entitiesPerEvent = 5;
 const tables = Array.from({ length: schemas }, (_, kind) => `com_example_kind${kind}_1`);
@@ -95,9 +96,13 @@ export const shred: Job = {
           assert.deepEqual(found, [{ loaded: entities, correct: entities }]);
         }
       },
-      notes: async () => [
-        `${formatCount(sizes.large, 'entity row')}, ${formatCount(Math.round(sizes.large / median(times)), 'row')} a second, the sync and the root table included`,
-      ],
+      async notes() {
+        const rate = Math.round(sizes.large / median(times));
+        const verdict = `target ${formatCount(targetRate, 'row')} ${rate >= targetRate ? 'met' : 'MISSED'}`;
+        return [
+          `${formatCount(sizes.large, 'entity row')}, ${formatCount(rate, 'row')} a second, the sync and the root table included; ${verdict}`,
+        ];
+      },
     };
   },
 };

@@ -63,11 +63,11 @@ export function tellsAll(sets: readonly ValueSet[], columns: readonly Field[]): 
 /** A condition on a row with these columns. Undefined where they do not tell whether it is to go. */
 export function isAmong(sets: readonly ValueSet[], columns: readonly Field[]): string | undefined {
   const conditions = usableOn(sets, columns).map(({ set, fields }) => {
-    const same = fields.map(
-      ({ name, type }, index) =>
-        `${valueName(index)} IS NOT DISTINCT FROM ${canonicalText(identifier(name), type)}`,
-    );
-    return `EXISTS (SELECT 1 FROM (${set.values}) WHERE ${['true', ...same].join(' AND ')})`;
+    if (fields.length === 0) return `EXISTS (${set.values})`;
+    // A subquery that named the row would be run for each distinct value in the table.
+    const neverNull = (texts: string[]): string => texts.map((text) => `coalesce('=' || ${text}, '')`).join(', ');
+    const own = neverNull(fields.map(({ name, type }) => canonicalText(identifier(name), type)));
+    return `(${own}) IN (SELECT ${neverNull(fields.map((_, index) => valueName(index)))} FROM (${set.values}))`;
   });
   return conditions.length > 0 ? `(${conditions.join(' OR ')})` : undefined;
 }
