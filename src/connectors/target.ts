@@ -75,10 +75,10 @@ export interface TargetSession {
   readonly canFill?: boolean;
 
   /**
-   * For a target that gives rows much sooner than it takes them. Copies some of a table to the engine's scratch, and
-   * gives the engine's query for it. Undefined unless each value came exactly, and as the type asked for.
+   * For a target that gives rows sooner than it compares them. Copies some of a table to scratch, and gives a query
+   * for the embedded DuckDB. Undefined unless each value came exactly, and as the type asked for.
    */
-  fetch?(engine: Engine, rows: HeldRows): Promise<string | undefined>;
+  fetch?(rows: HeldRows, job: Job): Promise<string | undefined>;
 
   /**
    * Called after a table has been loaded, to build what is quicker built late, such as an index.

@@ -126,6 +126,6 @@ test('a worker that finds another table under the name refuses its pages', async
       ),
   ];
   await t.sync();
-  expect(refusals).toEqual([expect.stringContaining('finds another')]);
+  expect([...new Set(refusals)]).toEqual([expect.stringContaining('finds another')]);
   expect(await t.read()).toEqual(expected);
 });

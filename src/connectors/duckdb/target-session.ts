@@ -4,9 +4,9 @@ import { basename, dirname } from 'node:path';
 import type { Finding } from '../../core/finding.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { materializeInFile, materializeInTable } from '../../engine/materialize.ts';
-import { castList, identifier, literal, nameList } from '../../engine/sql.ts';
+import { castList, identifier, literal, nameList, noRows } from '../../engine/sql.ts';
 import { liveTables, type CatalogRow } from '../live-tables.ts';
-import type { Filling, LiveTable, Rows, Staged, TargetSession } from '../target.ts';
+import type { Filling, HeldRows, LiveTable, Rows, Staged, TargetSession } from '../target.ts';
 import { wholeTable } from '../whole-table.ts';
 import { duckdbDialect } from './dialect.ts';
 import { storageFindings } from './storage-format.ts';
@@ -88,6 +88,19 @@ export class DuckDbSession implements TargetSession {
     const { sql, rows } = held ?? (await materializeInFile(engine, query));
     const arrived = await this.engine.count(`FROM ${sql}`);
     return { table: held ? sql : `(${typed(sql)})`, sent: rows, arrived };
+  }
+
+  async fetch({ table, columns, condition }: HeldRows): Promise<string | undefined> {
+    const { engine } = this;
+    const typesOf = async (query: string): Promise<Map<string, string>> =>
+      new Map((await engine.describe(query)).map(({ name, type }) => [name.toLowerCase(), type.toString()]));
+    const [held, wanted] = [await typesOf(`FROM ${table}`), await typesOf(noRows(columns))];
+    if ([...wanted].some(([name, type]) => held.get(name) !== type)) return undefined;
+    const { sql } = await materializeInFile(
+      engine,
+      `SELECT ${castList(columns)} FROM ${table} WHERE ${condition}`,
+    );
+    return `SELECT ${castList(columns)} FROM ${sql}`;
   }
 
   async derive(query: string): Promise<string> {

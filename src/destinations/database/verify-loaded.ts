@@ -91,11 +91,14 @@ async function fetchesSameRows(
 ): Promise<boolean> {
   if (!routes.every(({ from, to }) => holds(to.type, from.type))) return false;
   const columns = routes.map(({ from, to }) => ({ name: from.name, type: to.type }));
-  const held = await session.fetch?.(engine, {
-    table: session.table(rowsTables[history]),
-    columns,
-    condition: allOf(historyPlans[history].current(session.dialect)),
-  });
+  const held = await session.fetch?.(
+    {
+      table: session.table(rowsTables[history]),
+      columns,
+      condition: allOf(historyPlans[history].current(session.dialect)),
+    },
+    engine.job,
+  );
   return held !== undefined && haveSameRows(engine, [delivered, held], columns);
 }
 

@@ -28,17 +28,21 @@ export interface Lending {
 /** How many ranges a worker takes at once. Each time makes a file of its own, and is what a lost worker loses. */
 const lentAtOnce = { least: 2, most: 16 };
 
+/** In a row. A worker that was only busy gets a second chance. */
+const mostFailures = 2;
+
 /** Each worker takes less as less is left, so that all end at about the same time. */
 export async function lendPages(readers: readonly RangeReader[], lending: Lending): Promise<void> {
   const { snapshot, unread, accept, signal } = lending;
   const relation = fingerprintOf(lending.relation);
   const lend = async (reader: RangeReader): Promise<void> => {
-    while (unread.length > lentAtOnce.least) {
+    for (let failures = 0; failures < mostFailures && unread.length > lentAtOnce.least;) {
       const halfShare = Math.floor(unread.length / (readers.length + 1) / 2);
       const pages = unread.splice(-Math.min(Math.max(halfShare, lentAtOnce.least), lentAtOnce.most));
       const part = await reader({ snapshot, relation, pages } satisfies LentPages, signal);
-      if (!part) return void unread.push(...pages);
-      accept(part);
+      if (part) accept(part);
+      else unread.push(...pages);
+      failures = part ? 0 : failures + 1;
     }
   };
   await Promise.all(readers.map(lend));

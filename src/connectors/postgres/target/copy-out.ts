@@ -1,6 +1,6 @@
 import { plainType, sameType } from '../../../core/column.ts';
 import { isLugeError } from '../../../core/errors.ts';
-import type { Engine } from '../../../engine/engine.ts';
+import type { Job } from '../../../core/job.ts';
 import { PartWriter } from '../../../engine/parquet/part-writer.ts';
 import { castList, noRows, readParquet } from '../../../engine/sql.ts';
 import type { HeldRows } from '../../target.ts';
@@ -14,7 +14,7 @@ import { sentValue } from '../source/relation.ts';
 /** Reads a loaded table as a source's would be read. `storedName` gives a column's name in it. */
 export async function copyOut(
   session: Session,
-  { job }: Engine,
+  job: Job,
   { table, columns: wanted, condition }: HeldRows,
   storedName: (name: string) => string,
 ): Promise<string | undefined> {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Finding } from '../../../core/finding.ts';
-import type { Engine } from '../../../engine/engine.ts';
+import type { Job } from '../../../core/job.ts';
 import type { TableDefinition } from '../../target-table.ts';
 import {
   loadsTableName,
@@ -76,8 +76,8 @@ export class PostgresSession extends ServerSession {
     return staged;
   }
 
-  fetch(engine: Engine, rows: HeldRows): Promise<string | undefined> {
-    return copyOut(this.connection, engine, rows, (name) => this.dialect.storedName(name));
+  fetch(rows: HeldRows, job: Job): Promise<string | undefined> {
+    return copyOut(this.connection, job, rows, (name) => this.dialect.storedName(name));
   }
 
   override async derive(query: string): Promise<string> {

@@ -19,7 +19,7 @@ export async function stageDifferingRows(
   const { engine } = rows;
   const columns = [rowHashColumn, ...numericsAmong(rows.columns)];
   const condition = allOf(history.current(session.dialect));
-  const held = await session.fetch?.(engine, { table, columns, condition });
+  const held = await session.fetch?.({ table, columns, condition }, engine.job);
   if (!held) return { batch: await stageRows(session, rows) };
 
   const { sql: wanted } = await materializeInFile(engine, rows.query);
