@@ -65,7 +65,7 @@ export interface TargetSession {
   derive(query: string): Promise<string>;
 
   /**
-   * One transaction of DML alone. `guard` is an UPDATE that runs first: if it changes no row, nothing is
+   * One transaction of DML statements alone. `guard` is an UPDATE that runs before them: if it changes no row, nothing is
    * changed and the result is false. Of two transactions whose guards match one row, at most one commits.
    * With `filling`, which needs `canFill`, it also adds those rows, and fails unless each arrived once.
    */

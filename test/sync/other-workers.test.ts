@@ -129,3 +129,11 @@ test('a worker that finds another table under the name refuses its pages', async
   expect([...new Set(refusals)]).toEqual([expect.stringContaining('finds another')]);
   expect(await t.read()).toEqual(expected);
 });
+
+test("a Postgres table's token counts the other workers' rows too", async () => {
+  const t = await shared(sources.Postgres, {});
+  await t.sync();
+  expect([t.rowsBy[0] > 0, (await t.probe()).changed]).toEqual([true, false]);
+  await t.query('DELETE FROM t WHERE id = 1');
+  expect((await t.probe()).changed).toBe(true);
+});

@@ -139,11 +139,14 @@ export class PostgresSession extends ServerSession {
   }
 
   /** The rows go before the guard: no timeout ends a COPY whose worker has frozen, and its retry needs the guard's row. */
-  private fill(filling: Filling, guard: string, statements: readonly string[]): Promise<boolean> {
+  private async fill(filling: Filling, guard: string, statements: readonly string[]): Promise<boolean> {
     const copy = async (): Promise<string> => wholeTable(await copyIn(this.connection, filling));
-    return filling.engine.repeatably(() =>
-      this.transaction([markAsFilling], [...statements, endStalledFills(filling.table)], guard, copy),
+    const passed = await filling.engine.repeatably(() =>
+      this.transaction([markAsFilling], statements, guard, copy),
     );
+    // Some servers let no user end a session.
+    if (passed) await this.execute(endStalledFills(filling.table)).catch(() => {});
+    return passed;
   }
 
   /** The tables that these statements change, which are all Luge's, and whose rows a subscriber could not find. */

@@ -6,7 +6,7 @@ const fillerName = literal('luge first load');
 /** For the start of a transaction that fills a table. */
 export const markAsFilling = `SET LOCAL application_name = ${fillerName}`;
 
-/** For one whose guard has passed, so that no other can commit. Those that are recent will soon find that out. */
+/** For when one has committed, so that no other can. Those that are recent will soon find that out. */
 export function endStalledFills(table: string): string {
   return `SELECT pg_terminate_backend(pid) FROM (
       SELECT DISTINCT pid FROM pg_locks JOIN pg_stat_activity USING (pid)

@@ -1,9 +1,7 @@
-import { duckdbDialect } from '../../../connectors/duckdb/dialect.ts';
-import { carrierType, rowHashColumn } from '../../../connectors/target-table.ts';
-import type { Filling, Rows } from '../../../connectors/target.ts';
+import { rowHashColumn } from '../../../connectors/target-table.ts';
+import type { Filling } from '../../../connectors/target.ts';
 import { deleteMark } from '../../../core/column.ts';
 import { methods } from '../../../core/method.ts';
-import { identifier } from '../../../engine/sql.ts';
 import { hashedRows, marksDeletes, type Batch, type BatchRows } from '../batch.ts';
 import type { BatchShape, LoadState } from '../load-state.ts';
 import type { LoadedTable } from '../loaded-table.ts';
@@ -12,6 +10,7 @@ import type { Fit, NoFit } from '../schema/fit.ts';
 import { columnsNamed, isPrepared, mainDefinition, prepareTable } from '../schema/main-table.ts';
 import { refusingUnfit, stageRows } from '../stage.ts';
 import { stageDifferingRows } from './differing-rows.ts';
+import { firstRows } from './first-rows.ts';
 import { keepsHistory, type Merge } from './merge.ts';
 import { onlyAddsRows, planMerge, reduces, replacesAllRows } from './plan-merge.ts';
 import { runPlan } from './planning.ts';
@@ -38,6 +37,7 @@ export async function mergeBatch(
     deliveredBefore: position.state.delivered ?? [],
   };
   const goesAsDelivered = base.dropped.length === 0 && !fit.routes.some(({ cast }) => cast);
+  // Preparing the table can make its hashes lapse.
   const comparesValues = (): boolean => position.state.comparesValues || !goesAsDelivered;
   const commit = (statements: readonly string[], filling?: Filling): Promise<void> =>
     position.commit(
@@ -59,16 +59,13 @@ export async function mergeBatch(
     await refusingUnfit(session.dialect, filling, (query) => commit([], { ...filling, query }));
   } else {
     const goesByHashes = !comparesValues() && !batch.distrustsHashes && isPrepared(loaded, fit.columns);
-    const staged =
-      goesByHashes && replacesAllRows(context) && !reduces(base, context)
-        ? await stageDifferingRows(session, base, await hashedRows(batch, fit.routes))
-        : { batch: await stageAndCast(loaded, batch, fit) };
-    if (typeof staged.batch !== 'string') return staged.batch;
+    const onlyDiffering = goesByHashes && replacesAllRows(context) && !reduces(base, context);
+    const staged = await stageForMerge(loaded, batch, fit, onlyDiffering);
+    if ('fits' in staged) return staged;
     await prepareTable(loaded, fit.columns, shape);
     const merge: Merge = {
       ...base,
       ...staged,
-      batch: staged.batch,
       marksDeletes: marksDeletes(batch),
       comparesValues: comparesValues() || batch.distrustsHashes,
     };
@@ -77,14 +74,21 @@ export async function mergeBatch(
   await session.tune?.(mainDefinition(loaded, fit.columns, shape), base.history.current(session.dialect)[0]);
 }
 
-/** The rows with their history option's columns, as the table holds them. */
-function firstRows({ table, history, time }: Pick<Merge, 'table' | 'history' | 'time'>, rows: Rows): Filling {
-  const added = history.columns.map(({ name, type }) => ({ name, type: carrierType(type) }));
-  const values = history
-    .valuesForNewRow(duckdbDialect, time)
-    .map((value, index) => `, ${value} AS ${identifier(added[index]!.name)}`);
-  const query = `SELECT *${values.join('')} FROM (${rows.query})`;
-  return { ...rows, table, query, columns: [...rows.columns, ...added] };
+/** Stages the batch, or where hashes tell which rows the table has already, the rest of it. */
+async function stageForMerge(
+  loaded: LoadedTable,
+  batch: Batch,
+  fit: Fit,
+  onlyDiffering: boolean,
+): Promise<Pick<Merge, 'batch' | 'scope'> | NoFit> {
+  if (onlyDiffering)
+    return stageDifferingRows(
+      loaded.session,
+      mergeInto(loaded, fit, batch.shape),
+      await hashedRows(batch, fit.routes),
+    );
+  const staged = await stageAndCast(loaded, batch, fit);
+  return typeof staged === 'string' ? { batch: staged } : staged;
 }
 
 function resumption(

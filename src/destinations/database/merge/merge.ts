@@ -13,7 +13,7 @@ export interface Merge {
   readonly table: string;
   /** Has `columns`, the row hash, and the delete mark if `marksDeletes`. */
   readonly batch: string;
-  /** Where `batch` is not the whole table but stands for it: a table of the row hashes that it has all rows of. Other rows are the same on both sides. */
+  /** A table of row hashes, where `batch` has only the rows with those. The table's other rows are right already. */
   readonly scope?: string;
   readonly marksDeletes: boolean;
   /** Whether the batch is known to hold at most one row for a key. */
