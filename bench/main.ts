@@ -25,7 +25,9 @@ function describe(job: Job, { baseline, luge, first, cpuSeconds, peakMiB, notes 
     `${ratio.toFixed(2)}× ${job.baseline} (${time(luge)} against ${time(baseline)})${verdict(ratio, job.target, '×')}`,
     `first run ${(first / baseline).toFixed(2)}×`,
     ...(peakMiB
-      ? [`worker: ${cpuSeconds?.toFixed(2)} CPU-seconds a run, peak memory ${peakMiB.toFixed(0)} MiB${verdict(peakMiB, peakTargetMiB, ' MiB')}`]
+      ? [
+          `worker: ${cpuSeconds?.toFixed(2)} CPU-seconds a run, peak memory ${peakMiB.toFixed(0)} MiB${verdict(peakMiB, peakTargetMiB, ' MiB')}`,
+        ]
       : []),
     ...notes,
   ];

@@ -48,7 +48,7 @@ export const wholeFiles = [
 
 /** Of the slower files, the tests whose full names hold these words. */
 export const singleTests = {
-  'sync/other-workers': ['a snapshot of Postgres across workers under full'],
+  'sync/other-workers': ['across workers under full'],
   'cli/commands': ['from init to read'],
   'cli/init': ["follows DuckDB's foreign keys"],
   'compatibility/replay': [

@@ -8,7 +8,12 @@ import type { Job } from '../job.ts';
 import { missingModules, peerScript, python } from '../python.ts';
 
 const peers = {
-  adbc: { baseline: 'ADBC with pyarrow', target: 1, modules: ['adbc_driver_postgresql', 'pyarrow'], files: '*.parquet' },
+  adbc: {
+    baseline: 'ADBC with pyarrow',
+    target: 1,
+    modules: ['adbc_driver_postgresql', 'pyarrow'],
+    files: '*.parquet',
+  },
   dlt: {
     baseline: 'dlt',
     target: 0.5,

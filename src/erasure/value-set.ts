@@ -65,7 +65,8 @@ export function isAmong(sets: readonly ValueSet[], columns: readonly Field[]): s
   const conditions = usableOn(sets, columns).map(({ set, fields }) => {
     if (fields.length === 0) return `EXISTS (${set.values})`;
     // A subquery that named the row would be run for each distinct value in the table.
-    const neverNull = (texts: string[]): string => texts.map((text) => `coalesce('=' || ${text}, '')`).join(', ');
+    const neverNull = (texts: string[]): string =>
+      texts.map((text) => `coalesce('=' || ${text}, '')`).join(', ');
     const own = neverNull(fields.map(({ name, type }) => canonicalText(identifier(name), type)));
     return `(${own}) IN (SELECT ${neverNull(fields.map((_, index) => valueName(index)))} FROM (${set.values}))`;
   });

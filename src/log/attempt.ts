@@ -25,7 +25,7 @@ const lostFileCodes: readonly ErrorCode[] = ['delivery-damaged', 'query-failed',
 
 /** One try at adding the entry after `last`. Any number may run at once, and one at most commits. */
 export class Attempt {
-  readonly id = randomUUID();
+  readonly id: string;
   readonly entry: number;
   private files = 0;
   /** Whether anyone else may come to rely on this attempt's staging: through a checkpoint, or a commit. */
@@ -35,7 +35,10 @@ export class Attempt {
     readonly folder: TableFolder,
     readonly last: Manifest | undefined,
     private readonly job: Job,
+    /** On a worker that only stages a range: what `lend` gave. Its files then count as that attempt's own. */
+    lentBy?: string,
   ) {
+    this.id = joinPath(lentBy ?? '', randomUUID());
     this.entry = (last?.entry ?? 0) + 1;
   }
 
@@ -52,6 +55,20 @@ export class Attempt {
     const { store, path } = this.folder.log.at(staged);
     const storeChecksum = !store.isLocal && bytes >= largeBytes ? await store.checksum(path) : undefined;
     return { staged, rows, bytes, longestRow, checksum, storeChecksum };
+  }
+
+  /** Lets another worker stage files within this attempt. */
+  lend(): string {
+    this.files++;
+    return this.id;
+  }
+
+  /** Whether files that another worker has staged are here. They are not if its connection leads to another store. */
+  async holds(files: readonly StagedFile[]): Promise<boolean> {
+    const sizes = new Map(
+      (await this.staging.list()).map(({ path, bytes }) => [this.own('staging', path), bytes]),
+    );
+    return files.every(({ staged, bytes }) => sizes.get(staged) === bytes);
   }
 
   /** Stages a file of another delivery as it is, unless it is damaged. */

@@ -2,6 +2,7 @@
 import type { RangeReader } from '../connectors/ranges.ts';
 import type { ReadPlan, Window } from '../connectors/source.ts';
 import type { Json } from '../core/job.ts';
+import type { Attempt } from '../log/attempt.ts';
 import type { Shape } from '../log/manifest.ts';
 import { totals } from '../log/next-manifest.ts';
 import type { SharedTable } from '../settings/shared-table.ts';
@@ -10,8 +11,9 @@ import type { StagedRange } from './part-stager.ts';
 export interface RangeTask {
   readonly table: SharedTable;
   readonly shape: Shape;
-  /** The entry that the files are staged for. */
+  /** The entry that the files are staged for, and the attempt at it. */
   readonly entry: number;
+  readonly attempt: string;
   readonly nextWindow?: Window;
   /** As the source gave it. */
   readonly range: Json;
@@ -26,11 +28,16 @@ export type FindWorkers = (bytes: number) => Promise<readonly OtherWorker[]>;
 export async function rangeReaders(
   findWorkers: FindWorkers | undefined,
   { table, settings }: ReadPlan,
-  task: Omit<RangeTask, 'table' | 'range'>,
+  attempt: Attempt,
+  task: Pick<RangeTask, 'shape' | 'nextWindow'>,
 ): Promise<RangeReader[]> {
   if (!findWorkers || settings.format.singleFile) return [];
   return (await findWorkers(table.bytes ?? 0)).map((worker) => async (range, signal) => {
-    const staged = await worker({ ...task, table: settings, range }, signal);
-    return staged && { kind: 'range', rows: totals(staged.files).rows + (staged.leftOut ?? 0), staged };
+    const staged = await worker(
+      { ...task, table: settings, entry: attempt.entry, attempt: attempt.lend(), range },
+      signal,
+    );
+    if (!staged || !(await attempt.holds(staged.files).catch(() => false))) return undefined;
+    return { kind: 'range', rows: totals(staged.files).rows + (staged.leftOut ?? 0), staged };
   });
 }

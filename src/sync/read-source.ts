@@ -84,9 +84,7 @@ export async function readSource(
   const nextWindow = windowOf(plan, marks);
 
   engine.job.report({ step: 'reading' });
-  const others = after
-    ? []
-    : await rangeReaders(read.findWorkers, plan, { shape, entry: attempt.entry, nextWindow });
+  const others = after ? [] : await rangeReaders(read.findWorkers, plan, attempt, { shape, nextWindow });
   const extraction = await source.extract(
     { ...requestFor(read, attempt, isWhole), nextWindow, rangeReaders: others, resume: saved?.state },
     engine.job,

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { withJob } from '../../src/engine/scratch.ts';
 import { stageRange } from '../../src/sync/stage-range.ts';
 import { ids, useBigQuery } from '../connectors/bigquery/dataset.ts';
@@ -136,4 +137,40 @@ test("a Postgres table's token counts the other workers' rows too", async () => 
   expect([t.rowsBy[0] > 0, (await t.probe()).changed]).toEqual([true, false]);
   await t.query('DELETE FROM t WHERE id = 1');
   expect((await t.probe()).changed).toBe(true);
+});
+
+test("a worker that has no connection free gives its range back, and does not wait for the sync's", async () => {
+  const create = async () => {
+    const { connection, ...rest } = await sources.Postgres();
+    return { connection: { ...connection, maxConnections: 1 }, ...rest };
+  };
+  const refusals = new Set();
+  const t = await shared(create, {}, (stage) => stage().catch(({ message }) => void refusals.add(message)));
+  await t.sync();
+  expect([...refusals]).toEqual([expect.stringContaining('got no connection')]);
+  expect(await t.read()).toEqual(expected);
+});
+
+test('files that a worker staged in another store are not taken on trust', async () => {
+  const { connection, table } = await sources.Postgres();
+  const [t, other] = [0, 1].map(() => testShare({ source: connection }, { tables: { t: table } }));
+  t.findWorkers = async () => [(task) => withJob({}, (job) => stageRange(other.connections, task, job))];
+  await t.sync();
+  expect(other.files()).not.toEqual([]);
+  expect(await t.read()).toEqual(expected);
+});
+
+test("a read that fails leaves none of the other workers' files behind", async () => {
+  const stop = new AbortController();
+  const staging = [];
+  const t = await shared(sources.Postgres, {}, async (stage) => {
+    staging.push(stage());
+    await sleep(0);
+    await Promise.all(staging);
+    stop.abort();
+  });
+  await expect(t.attempt('t', undefined, { signal: stop.signal })).rejects.toMatchObject({
+    name: 'AbortError',
+  });
+  expect([staging.length, t.files()]).toEqual([2, []]);
 });

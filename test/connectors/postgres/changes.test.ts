@@ -172,11 +172,14 @@ test("a replica is read, waits for the primary's writers, and check warns of wha
   const { server, url, query, connect } = await shop(events);
   const replica = await server.startReplica();
   try {
-    const { highMark, check, read } = sourceAt(url.replace(`:${server.port}/`, `:${replica.port}/`));
+    const { highMark, check, read, isUnchanged } = sourceAt(
+      url.replace(`:${server.port}/`, `:${replica.port}/`),
+    );
     const slow = await connect();
     await slow.query('BEGIN; INSERT INTO t DEFAULT VALUES');
     await query('INSERT INTO t DEFAULT VALUES');
     await eventually(async () => expect((await read()).rows).toBe(1));
+    expect(await isUnchanged((await read()).token)).toBe(true);
 
     const { value, open } = await highMark('id', { low: '0' });
 

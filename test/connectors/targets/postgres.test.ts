@@ -159,7 +159,7 @@ test("a first load that has frozen is ended by its retry's, and so holds up no i
   await frozen.connect();
   const freeze = () =>
     frozen.query(
-      `BEGIN; ${markAsFilling}; INSERT INTO ${schema}.t_history VALUES (9, 9, gen_random_uuid(), now(), NULL, true); SELECT pg_sleep(5.1)`,
+      `BEGIN; ${markAsFilling}; INSERT INTO ${schema}.t_history VALUES (9, 9, gen_random_uuid(), now(), NULL, true)`,
     );
   await interrupting(
     await t.acme.connections.open('target', 'target'),
@@ -184,4 +184,21 @@ test.each([
   expect(await verdict()).toEqual({ kind: 'same' });
   await t.run(`UPDATE {t_history} SET ${edit} WHERE id = 7`);
   expect(await verdict()).toEqual({ kind: 'differs', missing: 0, extra: 0, changed: 1 });
+});
+
+test('a row that was added by hand with no hash is removed, where a numeric tells it apart', async () => {
+  const t = await loading(postgresTarget, 'id INT, n BIGNUM');
+  await t.change('INSERT INTO t VALUES (1, 1), (2, 2)');
+  await t.run(`INSERT INTO {t_history} (id, n, _is_current) VALUES (9, 9, true)`);
+  await t.change('UPDATE t SET n = 3 WHERE id = 2');
+  expect(await t.rows('id, n')).toEqual(table('1 1', '2 3'));
+});
+
+test('a column that failed the first load, and is then left out, is not in the table', async () => {
+  const t = await loading(postgresTarget, 'id INT, note TEXT');
+  await expect(t.change('INSERT INTO t VALUES (1, chr(0))')).rejects.toMatchObject({ code: 'load-failed' });
+  const mart = { ...t.acme.share.destinations.mart, tables: { t: { exclude: 'note' } } };
+  t.acme.configure({ destinations: { mart } });
+  await t.load();
+  expect([await t.columns('t'), await t.rows('id')]).toEqual([['id'], [['1']]]);
 });

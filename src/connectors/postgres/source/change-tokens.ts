@@ -11,7 +11,7 @@ import { relationOf, rowsIn, type Relation } from './relation.ts';
 import { serverStart } from './server-start.ts';
 import { timeZone } from './snapshot.ts';
 import { script } from './transaction.ts';
-import { goesByWriters, isUnchanged, markIn, unchangedQuery } from './write-mark.ts';
+import { goesByWriters, isMark, isUnchanged, markIn, unchangedQuery } from './write-mark.ts';
 
 /** How to get one token. */
 interface Probe {
@@ -53,7 +53,8 @@ function probeFor({ plan, window, previous }: ChangeProbe): Probe {
   const { increments } = methods[plan.settings.method];
   if (!relation.readable) return cannotTell;
   if (increments === 'changes') return { token: () => trackedToken(relation) };
-  if (!goesByWriters(plan, relation)) return sumProbe(relation, window);
+  // Only a replica's read gives a `full` table another kind of token.
+  if (!goesByWriters(plan, relation, !isMark(previous))) return sumProbe(relation, window);
   const mark = markIn(relation, previous);
   if (!mark) return cannotTell;
   return {

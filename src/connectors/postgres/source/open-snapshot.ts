@@ -1,5 +1,4 @@
 import { setMaxListeners } from 'node:events';
-import { LugeError } from '../../../core/errors.ts';
 import type { Job } from '../../../core/job.ts';
 import { isTracked } from '../../../core/method.ts';
 import type { OpenSnapshot, ReadPlan } from '../../source.ts';
@@ -21,13 +20,6 @@ export async function holdSnapshot(
   job: Job,
   lent?: LentPages,
 ): Promise<HeldSnapshot> {
-  // Two workers that waited would each hold the connections that the other needs.
-  if (lent && database.spare <= 0)
-    throw new LugeError(
-      'unavailable',
-      `All connections of "${database.name}" are in use.`,
-      'Raise "maxConnections".',
-    );
   const stop = new AbortController();
   const signal = AbortSignal.any([job.signal, stop.signal]);
   setMaxListeners(0, signal);

@@ -37,6 +37,7 @@ export async function lendPages(readers: readonly RangeReader[], lending: Lendin
   const relation = fingerprintOf(lending.relation);
   const lend = async (reader: RangeReader): Promise<void> => {
     for (let failures = 0; failures < mostFailures && unread.length > lentAtOnce.least;) {
+      if (signal.aborted) return;
       const halfShare = Math.floor(unread.length / (readers.length + 1) / 2);
       const pages = unread.splice(-Math.min(Math.max(halfShare, lentAtOnce.least), lentAtOnce.most));
       const part = await reader({ snapshot, relation, pages } satisfies LentPages, signal);

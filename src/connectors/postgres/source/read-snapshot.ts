@@ -86,7 +86,7 @@ async function summarize(
     const unchanged = read.rowsRead() === 0 && mark?.rows === tableRows ? mark : undefined;
     return { token: await markToken(session, relation, tableRows, unchanged), tableRows };
   }
-  if (goesByWriters(plan, relation)) {
+  if (goesByWriters(plan, relation, session.facts.in_hot_standby === 'on')) {
     await copy();
     return { token: await markToken(session, relation, read.rowsRead()) };
   }

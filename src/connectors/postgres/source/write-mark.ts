@@ -23,8 +23,14 @@ interface Sums {
 /** A smaller table is scanned in less time than a sync for nothing would take. */
 const largeRows = 250_000;
 
-export function goesByWriters({ settings }: ReadPlan, relation: Relation): boolean {
-  return ['none', 'hashes'].includes(methods[settings.method].increments) && showsWriters(relation);
+/** A replica cannot tell its writers apart while an older one is open, which would have `full` read the table at each tick. */
+export function goesByWriters({ settings }: ReadPlan, relation: Relation, isReplica: boolean): boolean {
+  const { increments } = methods[settings.method];
+  return (increments === 'hashes' || (increments === 'none' && !isReplica)) && showsWriters(relation);
+}
+
+export function isMark(token: string | undefined): boolean {
+  return parseToken<WriteMark>(token).writers !== undefined;
 }
 
 /** Undefined if the table's writers cannot tell what has changed since this token. */

@@ -18,10 +18,10 @@ import { formerIndexName, indexedBy, indexesOn, indexName, renameIndex } from '.
 import { loadRefusal } from './refusals.ts';
 import { ServerSession } from './server-session.ts';
 import { readDefaults, setUp } from './session-settings.ts';
-import { endStalledFills, markAsFilling } from './stalled-fills.ts';
+import { fillsQuery, markAsFilling } from './stalled-fills.ts';
 import { rightsFindings, rightsQuery } from './table-rights.ts';
 
-const sqlStates = { tooLong: '54000', noReplicaIdentity: '55000' };
+const sqlStates = { tooLong: '54000', noReplicaIdentity: '55000', lockTimeout: '55P03' };
 
 export class PostgresSession extends ServerSession {
   dialect = postgresDialect;
@@ -37,7 +37,12 @@ export class PostgresSession extends ServerSession {
   async run(statements: readonly string[]): Promise<void> {
     const lock = createHash('sha256').update(statements.join()).digest().readInt32BE();
     const turn = `SELECT pg_advisory_xact_lock(hashtext('luge'), ${lock})`;
-    await this.transaction([turn, ...this.renamings], statements);
+    const attempt = (): Promise<boolean> => this.transaction([turn, ...this.renamings], statements);
+    await attempt().catch(async (error: unknown) => {
+      const isLocked = this.refusedWith === sqlStates.lockTimeout;
+      if (!isLocked || !(await this.endFillsInTheWay(statements).catch(() => false))) throw error;
+      await attempt();
+    });
     this.renamings.clear();
   }
 
@@ -139,14 +144,19 @@ export class PostgresSession extends ServerSession {
   }
 
   /** The rows go before the guard: no timeout ends a COPY whose worker has frozen, and its retry needs the guard's row. */
-  private async fill(filling: Filling, guard: string, statements: readonly string[]): Promise<boolean> {
+  private fill(filling: Filling, guard: string, statements: readonly string[]): Promise<boolean> {
     const copy = async (): Promise<string> => wholeTable(await copyIn(this.connection, filling));
-    const passed = await filling.engine.repeatably(() =>
-      this.transaction([markAsFilling], statements, guard, copy),
+    return filling.engine.repeatably(() => this.transaction([markAsFilling], statements, guard, copy));
+  }
+
+  /** A table is altered only once its position has moved, so a fill that is still there can never commit. */
+  private async endFillsInTheWay(statements: readonly string[]): Promise<boolean> {
+    const { dialect } = this;
+    const inTheWay = (await this.query(fillsQuery)).filter(([, schema, table]) =>
+      statements.some((sql) => sql.includes(`${dialect.quote(schema ?? '')}.${dialect.quote(table ?? '')}`)),
     );
-    // Some servers let no user end a session.
-    if (passed) await this.execute(endStalledFills(filling.table)).catch(() => {});
-    return passed;
+    for (const [pid] of inTheWay) await this.execute(`SELECT pg_terminate_backend(${Number(pid)})`);
+    return inTheWay.length > 0;
   }
 
   /** The tables that these statements change, which are all Luge's, and whose rows a subscriber could not find. */

@@ -6,11 +6,7 @@ const fillerName = literal('luge first load');
 /** For the start of a transaction that fills a table. */
 export const markAsFilling = `SET LOCAL application_name = ${fillerName}`;
 
-/** For when one has committed, so that no other can. Those that are recent will soon find that out. */
-export function endStalledFills(table: string): string {
-  return `SELECT pg_terminate_backend(pid) FROM (
-      SELECT DISTINCT pid FROM pg_locks JOIN pg_stat_activity USING (pid)
-      WHERE relation = ${literal(table)}::regclass AND datname = current_database() AND pid <> pg_backend_pid()
-        AND application_name = ${fillerName} AND usename = current_user AND xact_start < now() - INTERVAL '5 seconds'
-    ) AS stalled`;
-}
+/** A query for the pid, schema and table of each such transaction of this user. */
+export const fillsQuery = `SELECT pid, nspname, relname FROM pg_locks JOIN pg_stat_activity USING (pid)
+  JOIN pg_class ON pg_class.oid = relation JOIN pg_namespace ON pg_namespace.oid = relnamespace
+  WHERE datname = current_database() AND application_name = ${fillerName} AND usename = current_user`;

@@ -32,6 +32,9 @@ export async function stageDifferingRows(
        ) GROUP BY ${identity} HAVING 2 * count(*) FILTER (_luge_held) <> count(*)`,
     ),
   );
+  // A row that was added by hand may have no hash, and so can be in no scope.
+  if ((await engine.count(`FROM ${uneven} WHERE ${hash} IS NULL`)) > 0)
+    return { batch: await stageRows(session, { ...rows, query: `FROM ${wanted}` }) };
   return {
     batch: await stageRows(session, {
       ...rows,

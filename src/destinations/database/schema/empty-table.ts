@@ -27,11 +27,17 @@ export function lacksColumns(loaded: LoadedTable, reader: BatchReader, head: Man
   return !fit.fits || fit.migrations.length > 0;
 }
 
-/** A table that nothing was ever loaded into has nothing to recover, so it takes new types by being made again. */
+/**
+ * A table that nothing was ever loaded into has nothing to recover, so it takes new types by being made again.
+ * So does one that was made for a first load that failed, and has columns that are no longer delivered.
+ */
 export async function remakeIfOutgrown(loaded: LoadedTable, shape: BatchShape): Promise<boolean> {
   const { session, settings, name, position } = loaded;
   const { columns } = shape;
-  if (position.state.reached || !liveRows(loaded) || fitTable(loaded, columns).fits) return false;
+  if (position.state.reached || !liveRows(loaded)) return false;
+  const fit = fitTable(loaded, columns);
+  const hasFailed = position.state.migrating && !settings.disableRecovery;
+  if (fit.fits && !(hasFailed && fit.columns.length > columns.length)) return false;
   if ((await countRows(loaded, 'all')) > 0) return false;
 
   const definition = mainDefinition(loaded, columns, shape);
