@@ -55,5 +55,7 @@ test('a short load of a recovery table diverts nothing', async () => {
 test('a short load is not taken for a difference by verify', async () => {
   const t = await loading(duckdbTarget, 'id INT');
   await t.change('INSERT INTO t VALUES (1), (2)');
+  // Rows go to the target only once it is known to differ.
+  await t.run('UPDATE {t_history} SET id = 3 WHERE id = 2');
   await failsWhenOff(t, -1, 'id', () => withJob({}, (job) => verifyLoaded(t.request(), job)));
 });

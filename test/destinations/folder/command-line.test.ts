@@ -137,8 +137,8 @@ test('50 recipients cost the source the queries of one, and one that never answe
       fifty: shareOf('fifty', Object.fromEntries(tenants.map(recipient))),
     },
   });
+  const worker = await luge.worker();
   try {
-    const worker = await luge.worker();
     await shops.one.query('SELECT pg_stat_statements_reset()');
     await luge.luge('sync', 'one');
     const waiting = luge.start('sync', 'fifty');
@@ -155,11 +155,14 @@ test('50 recipients cost the source the queries of one, and one that never answe
     const queriesOf = (database) =>
       database.query(`SELECT query, calls FROM pg_stat_statements JOIN pg_database ON oid = dbid
         WHERE datname = current_database() AND query NOT LIKE '%pg_stat_statements%' ORDER BY query, calls`);
-    const queries = await queriesOf(shops.one);
-    expect(queries).toContainEqual({ query: expect.stringMatching(/^\s*COPY/), calls: '1' });
-    expect(await queriesOf(shops.fifty)).toEqual(queries);
-    await worker.stop('SIGKILL');
+    expect(await queriesOf(shops.one)).toContainEqual({
+      query: expect.stringMatching(/^\s*COPY/),
+      calls: '1',
+    });
+    // A share lists its source's tables once, beside its deliveries.
+    await eventually(async () => expect(await queriesOf(shops.fifty)).toEqual(await queriesOf(shops.one)));
   } finally {
+    await worker.stop('SIGKILL');
     silent.close();
   }
 });
