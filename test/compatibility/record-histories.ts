@@ -59,6 +59,11 @@ async function live(luge, client, postgres, cleanups) {
       heard,
     });
   }
+  // Of a worker that has gone, as the name of one that runs is this machine's.
+  const range = { taskQueue: 'luge', workflowId: 'share/busy/range/orders/1', args: ['gone', {}] };
+  await expect(client.temporal.client.workflow.execute('readRange', range)).rejects.toMatchObject({
+    cause: { cause: { timeoutType: 'SCHEDULE_TO_START' } },
+  });
   await worker.stop();
 }
 
