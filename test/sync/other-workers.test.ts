@@ -5,6 +5,7 @@ import { stageRange } from '../../src/sync/stage-range.ts';
 import { ids, useBigQuery } from '../connectors/bigquery/dataset.ts';
 import { useSnowflake } from '../connectors/snowflake/account.ts';
 import { inDataset } from '../connectors/sources/bigquery-source.ts';
+import { startMinio } from '../support/minio.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { testShare } from '../support/test-share.ts';
 
@@ -44,8 +45,11 @@ const sources = {
 
 /** A share with two other workers. `outcome` stands between a worker and the sync, and may lose what it staged. */
 async function shared(create, settings, outcome = (stage, _worker) => stage()) {
-  const { connection, query, table, share } = await create();
-  const t = testShare({ source: connection }, { tables: { t: { ...table, ...settings } }, ...share });
+  const { connection, query, table, share, stores } = await create();
+  const t = testShare(
+    { source: connection, ...stores },
+    { tables: { t: { ...table, ...settings } }, ...share },
+  );
   const rowsBy = [0, 0];
   const asPayload = (value) => JSON.parse(JSON.stringify(value));
   t.findWorkers = async () =>
@@ -173,4 +177,20 @@ test("a read that fails leaves none of the other workers' files behind", async (
     name: 'AbortError',
   });
   expect([staging.length, t.files()]).toEqual([2, []]);
+});
+
+test('ranges go to a bucket as CSV too', async () => {
+  const minio = await startMinio();
+  try {
+    const stores = { out: await minio.createBucket() };
+    const t = await shared(
+      async () => ({ ...(await sources.Postgres()), stores, share: { format: { type: 'csv' } } }),
+      {},
+    );
+    await t.sync();
+    expect(Math.min(...t.rowsBy)).toBeGreaterThan(0);
+    expect(await t.read()).toEqual(expected);
+  } finally {
+    await minio.stop();
+  }
 });
