@@ -67,11 +67,10 @@ export async function writeChange(
         engine,
         `SELECT ${castList([...schema.fields, deleteMark])} FROM (${rows})`,
       );
-      return {
-        ...draft,
-        removed: await mergeRows(write, after!.files, changes),
-        rows: await engine.count(changes),
-      };
+      const removed = await mergeRows(write, after!.files, changes);
+      // An upload that fails must do so here, where its files are taken back.
+      await into.uploaded();
+      return { ...draft, removed, rows: await engine.count(changes) };
     }
     await addRows(write, rows);
     const removed = operation === 'append' ? [] : (after?.files ?? (await allFiles(lake, next)));

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { interceptWrites } from '../../log/shop.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { orders } from '../sharing.ts';
@@ -115,6 +115,55 @@ describe('attempts that overlap', () => {
     await finish();
     expect(await it.read()).toEqual(await it.inSource());
     expect(await it.lake.isBehind()).toBe(false);
+  });
+
+  test.each([
+    ['a change of rows', 0, 'UPDATE t SET cost = 1'],
+    ['new keys', 0, 'INSERT INTO t (id) VALUES (4)'],
+    ['a join of small files', 14, 'INSERT INTO t (id) VALUES (4)'],
+  ])(
+    'one that is cut off in the upload of %s, after its retry, takes its files back',
+    async (_, small, sql) => {
+      const it = await sharingLake(orders);
+      await it.change();
+      for (let id = 100; id < 100 + small; id++) await it.change(`INSERT INTO t (id) VALUES (${id})`);
+      await it.deliver(sql);
+      const folder = `data/${String(small ? small + 2 : 1).padStart(12, '0')}`;
+      const overtaken = async (method, [path], write) => {
+        if (method !== 'upload' || !path.includes(folder)) return write();
+        restore();
+        await it.lake.follow();
+        await write();
+        throw new Error('The attempt was cancelled.');
+      };
+      const restore = await interceptWrites(it.acme, overtaken, 'inbox');
+      await expect(it.lake.follow()).rejects.toThrow('cancelled');
+      expect(it.files(folder)).toHaveLength(1);
+      expect(await it.read()).toEqual(await it.inSource());
+    },
+  );
+
+  test('an upload that lands after its retry has committed is never read, and goes when that version expires', async () => {
+    const it = await sharingLake(orders);
+    await it.change();
+    await it.deliver('UPDATE t SET cost = 1');
+    const [store, held] = [await it.acme.connections.open('store', 'inbox'), []];
+    const stalling = async (method, [path, file], write) => {
+      if (method !== 'upload') return write();
+      held.push([path, readFileSync(file)]);
+      throw new Error('The upload timed out.');
+    };
+    const restore = await interceptWrites(it.acme, stalling, 'inbox');
+    await expect(it.lake.follow().finally(restore)).rejects.toThrow('timed out');
+    await it.change('UPDATE t SET cost = 2');
+    await store.put(...held[0]);
+    expect(it.files('data/000000000001')).toHaveLength(2);
+    expect(await it.read()).toEqual(await it.inSource());
+
+    await it.change('UPDATE t SET cost = 3');
+    jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 8 * 86_400_000);
+    await it.change();
+    expect(it.files('data').map((name) => `data/${name}`)).toEqual((await it.reader.delta()).files);
   });
 
   test('a commit whose reply was lost is known as our own', async () => {
