@@ -5,7 +5,7 @@ import * as audit from './audit.ts';
 import { startCluster } from './cluster.ts';
 import { steps } from './fault-proxies.ts';
 import { kinds } from './faults.ts';
-import { expectSoundLakes, watchLakes } from './lakes.ts';
+import { expectSoundLakes, expectToExpire, watchLakes } from './lakes.ts';
 import { options, tell } from './options.ts';
 import { sabotage, tally } from './saboteur.ts';
 import { asText, digestOf, tables } from './shop.ts';
@@ -72,15 +72,16 @@ test(
     await audit.expectCopiesToEqualSource(cluster);
     await audit.expectSoundHistories(cluster);
     const deliveries = await audit.expectWholeDeliveries(cluster);
-    await expectSoundLakes(cluster);
+    const lateInLakes = await expectSoundLakes(cluster);
     expect([...seen, ...seenInLakes].filter(([table, digest]) => !shop.hasBeen(table, digest))).toEqual([]);
     await audit.expectNothingLeft(cluster);
+    await expectToExpire(cluster, lateInLakes);
     const { transactions, alterations } = shop.counts;
     tell(
       `The source had ${transactions} transactions and ${alterations} changes of columns.`,
       `${deliveries} deliveries, ${seen.length} reads of loaded tables and ${seenInLakes.length} of lake tables each showed a state that the source had been in.`,
       `The workers sent ${workers.map(({ commits }) => commits).join(', ')} commits.`,
-      `${strays.length} stray objects waited for their table's next commit, and none is left.`,
+      `${strays.length} stray objects waited for their table's next commit, and ${lateInLakes.length} for a lake's version to expire. None is left.`,
       `${audit.expectCleanLogs(cluster)} attempts at activities failed.`,
     );
     expect(workers.map(({ crashes }) => crashes)).toEqual([0, 0, 0]);

@@ -1,9 +1,11 @@
 // The lake destination, as readers of both formats see it.
+import { paginateListObjectsV2 } from '@aws-sdk/client-s3';
 import { expect } from '@jest/globals';
 import { setTimeout } from 'node:timers/promises';
 import { Connections } from '../../src/connectors/connections.ts';
 import { connectors } from '../../src/connectors/registry.ts';
 import { StorePath } from '../../src/log/store-path.ts';
+import { eventually } from '../support/eventually.ts';
 import { lakeReader } from '../support/lake-reader.ts';
 import { digestOf, shareSettings } from './shop.ts';
 
@@ -29,8 +31,22 @@ export async function watchLakes(lakes, signal: AbortSignal) {
   return seen;
 }
 
-/** In a share that is paused. Each version that is kept must be alike in both formats, and each file must be of one. */
-export async function expectSoundLakes({ lakes, shop }) {
+/** When each object of a table reached the store, by its path in the table's folder. */
+async function arrivalTimes({ client }, table) {
+  const [times, Prefix] = [new Map<string, Date>(), `acme/${table}/`];
+  for await (const { Contents } of paginateListObjectsV2({ client }, { Bucket: 'lake', Prefix }))
+    for (const { Key, LastModified } of Contents) times.set(Key.slice(Prefix.length), LastModified);
+  return times;
+}
+
+const commitOf = (file) => `_delta_log/${file.split('/')[1].padStart(20, '0')}.json`;
+
+/**
+ * In a share that is paused. Each version that is kept must be alike in both formats, and each file must be of one,
+ * unless it arrived after the commit that would have removed it. Gives the files that did.
+ */
+export async function expectSoundLakes({ lakes, shop, minio }) {
+  const late = [];
   for (const { table, root, versions, delta, iceberg, rows } of lakes) {
     const named = new Set();
     for (const version of await versions()) {
@@ -43,7 +59,18 @@ export async function expectSoundLakes({ lakes, shop }) {
       ]);
       for (const file of found.files) named.add(file);
     }
-    const stored = (await root.at('data').list()).map(({ path }) => `data/${path}`);
-    expect(stored.filter((file) => !named.has(file))).toEqual([]);
+    const arrived = await arrivalTimes(minio, table);
+    const strays = [...arrived.keys()].filter((path) => path.startsWith('data/') && !named.has(path));
+    const isLate = (file) => arrived.get(file) >= arrived.get(commitOf(file));
+    expect([table, strays.filter((file) => !isLate(file))]).toEqual([table, []]);
+    late.push(...strays.map((file) => root.at(file)));
   }
+  return late;
+}
+
+/** Files that arrived late go when their version expires, which takes a share that runs. */
+export async function expectToExpire({ client }, files: StorePath[]) {
+  await client.share('acme').resume();
+  for (const { store, path } of files)
+    await eventually(async () => expect([path, await store.get(path)]).toEqual([path, undefined]), 120_000);
 }
