@@ -49,3 +49,8 @@ test.each([
 ])('%s gives %s', async (sql, value) => {
   expect(await query(sql)).toEqual([[value]]);
 });
+
+test('of statements that create one table at once, only the first does', async () => {
+  await Promise.all([1, 2, 3].map((id) => query(`CREATE TABLE IF NOT EXISTS raced AS SELECT ${id} AS id`)));
+  expect(await query('SELECT id FROM raced')).toEqual([['1']]);
+});

@@ -57,6 +57,7 @@ export async function startSnowflake({ putObject }: any = {}) {
     objects: new Map(),
     stages: new Map(),
     locks: new Map(),
+    lastDefinition: Promise.resolve(),
     sessions: new Set(),
     queries: [],
     hooks: [],

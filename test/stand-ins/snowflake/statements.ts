@@ -92,14 +92,21 @@ const commands: [RegExp, (session, query, ...groups) => unknown][] = [
   ...definitions,
 ];
 
+/** DDL commits what came before it, and is a transaction of its own. Here it has several steps, so it takes turns. */
+async function define(session, work) {
+  await endTransaction(session, 'COMMIT');
+  const done = session.account.lastDefinition.then(work);
+  session.account.lastDefinition = done.catch(() => {});
+  return done;
+}
+
 export async function execute(session, query) {
   const [pattern, run] = commands.find(([pattern]) => pattern.test(query.sql)) ?? [];
   if (!pattern) throw unknown(`the statement ${query.sql.slice(0, 60)}`);
-  // DDL commits what came before it.
-  if (definitions.some(([ddl]) => ddl === pattern)) await endTransaction(session, 'COMMIT');
+  const work = () => run(session, query, ...pattern.exec(query.sql).slice(1));
   try {
     return (
-      (await run(session, query, ...pattern.exec(query.sql).slice(1))) ??
+      (await (definitions.some(([ddl]) => ddl === pattern) ? define(session, work) : work())) ??
       records([{ status: 'Statement executed successfully.' }])
     );
   } catch (error) {
