@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
-import { freePort } from '../../src/system/free-port.ts';
 import { servedProject } from '../support/served-project.ts';
+import { sparePort } from '../support/spare-port.ts';
 import { consolePage } from './console-page.ts';
 
 const [token, readToken] = ['a-token-of-some-length', 'another-that-only-reads'];
@@ -11,7 +11,7 @@ describe('behind a proxy, with tokens', () => {
   let port, proxyPort, publicUrl;
   const flags = [];
   beforeAll(async () => {
-    [port, proxyPort] = [await freePort(), await freePort()];
+    [port, proxyPort] = [await sparePort(), await sparePort()];
     publicUrl = `http://127.0.0.1:${proxyPort}`;
     flags.push('--port', `${port}`, '--public-url', publicUrl);
   });

@@ -4,13 +4,13 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { freePort } from '../../src/system/free-port.ts';
 import { contexts, entity, schema, uri, writeSchema } from '../destinations/database/iglu/schemas.ts';
 import { duckdbFile } from '../support/duckdb.ts';
 import { textsIn } from '../support/histories.ts';
 import { startMinio } from '../support/minio.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { project } from '../support/project.ts';
+import { sparePort } from '../support/spare-port.ts';
 import { filesUnder } from '../support/test-share.ts';
 
 const [word, number, cursor] = ['planted-value', '7391846205', '2024-03-01 10:17:43'];
@@ -136,7 +136,7 @@ async function readHistories({ temporal: { client } }) {
 
 test('no secret and no value of a row, but for the cursor, shows anywhere', async () => {
   const { shop, mart, luge, planted } = await plant();
-  const port = await freePort();
+  const port = await sparePort();
   const worker = luge.start('up', '--port', String(port));
   await worker.printed(/Luge is running/);
   const outputs = [await luge.run('sync')];

@@ -2,13 +2,13 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { freePort } from '../../src/system/free-port.ts';
 import { isAlive } from '../../src/system/processes.ts';
 import { duckdbFile } from '../support/duckdb.ts';
 import { eventually } from '../support/eventually.ts';
 import { startMinio } from '../support/minio.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { project } from '../support/project.ts';
+import { sparePort } from '../support/spare-port.ts';
 import { filesUnder } from '../support/test-share.ts';
 
 let postgres, minio;
@@ -217,7 +217,7 @@ test('bad usage ends with 2', async () => {
 });
 
 test('a Temporal server that is named and cannot be reached is an error, and no other is started', async () => {
-  const luge = await shop({}, { TEMPORAL_ADDRESS: `127.0.0.1:${await freePort()}` });
+  const luge = await shop({}, { TEMPORAL_ADDRESS: `127.0.0.1:${await sparePort()}` });
   expect(await luge.run('sync')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('Could not reach the Temporal server'),

@@ -3,8 +3,8 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sharingLimits } from '../../src/server/sharing/limits.ts';
 import { recordOffer } from '../../src/sharing/offer.ts';
-import { freePort } from '../../src/system/free-port.ts';
 import { eventually } from '../support/eventually.ts';
+import { sparePort } from '../support/spare-port.ts';
 import { filesUnder } from '../support/test-share.ts';
 import { caller, served, statusOf, tablePath, tenants } from './served.ts';
 
@@ -26,7 +26,7 @@ test("Luge's own URLs take ranges and HEAD, on any server", async () => {
   expect(await part('-8')).toEqual([206, whole.subarray(-8)]);
   expect((await part(`${whole.length}-`))[0]).toBe(416);
 
-  const port = await freePort();
+  const port = await sparePort();
   await s.start({ port, publicUrl: 'https://sharing.example.com/acme/' });
   expect(await firstUrl(caller(`http://127.0.0.1:${port}`, globex.token))).toMatch(
     /^https:\/\/sharing\.example\.com\/acme\/files\//,

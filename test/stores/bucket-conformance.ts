@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { readFileSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
-import { freePort } from '../../src/system/free-port.ts';
 import { eventually } from '../support/eventually.ts';
+import { sparePort } from '../support/spare-port.ts';
 import {
   bytesOf,
   digestOf,
@@ -96,7 +96,7 @@ export function describeBucket(create, nameKey) {
       const settings = await create();
       const store = await open({
         ...settings,
-        endpoint: settings.endpoint.replace(/:\d+/, `:${await freePort()}`),
+        endpoint: settings.endpoint.replace(/:\d+/, `:${await sparePort()}`),
       });
       const results = await Promise.allSettled([
         store.get('a'),

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { freePort } from '../../src/system/free-port.ts';
 import { eventually } from './eventually.ts';
+import { sparePort } from './spare-port.ts';
 
 const account = 'lugetest';
 const accountKey = Buffer.from('test-only-azurite-key').toString('base64');
@@ -13,7 +13,7 @@ const accountKey = Buffer.from('test-only-azurite-key').toString('base64');
 /** Starts Azurite's blob service on a free loopback port. */
 export async function startAzurite() {
   const folder = mkdtempSync(join(tmpdir(), 'luge-azurite-'));
-  const port = await freePort();
+  const port = await sparePort();
   const flags = `--blobHost 127.0.0.1 --blobPort ${port} --silent --disableTelemetry`.split(' ');
   const server = spawn(process.execPath, [resolve('node_modules/azurite/dist/src/blob/main.js'), ...flags], {
     cwd: folder,

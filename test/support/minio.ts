@@ -5,9 +5,9 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { freePort } from '../../src/system/free-port.ts';
 import { eventually } from './eventually.ts';
 import { program } from './programs.ts';
+import { sparePort } from './spare-port.ts';
 
 const credentials = { accessKeyId: 'test-only-admin', secretAccessKey: 'test-only-minio-secret' };
 const region = 'us-east-1';
@@ -16,7 +16,7 @@ const region = 'us-east-1';
 export async function startMinio(env = {}) {
   const minio = await program('minio', 'minio-server');
   const folder = mkdtempSync(join(tmpdir(), 'luge-minio-'));
-  const address = `127.0.0.1:${await freePort()}`;
+  const address = `127.0.0.1:${await sparePort()}`;
   const flags = ['--quiet', '--address', address, '--certs-dir', join(folder, 'certs')];
   const server = spawn(minio, ['server', ...flags, join(folder, 'data')], {
     stdio: 'ignore',

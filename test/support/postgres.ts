@@ -4,9 +4,9 @@ import { chownSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import pg from 'pg';
-import { freePort } from '../../src/system/free-port.ts';
 import { eventually } from './eventually.ts';
 import { program } from './programs.ts';
+import { sparePort } from './spare-port.ts';
 
 const password = 'test-only-pg-password';
 
@@ -28,7 +28,7 @@ export async function startPostgres(settings = { fsync: 'off' } as Record<string
   const [tool, args] = primary ? ['pg_basebackup', copy] : ['initdb', init];
   execFileSync(join(bin, tool), args.split(' '), { ...options, stdio: 'pipe' });
 
-  const port = await freePort();
+  const port = await sparePort();
   const flags = Object.entries({
     port,
     listen_addresses: '127.0.0.1',

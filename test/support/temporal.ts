@@ -1,14 +1,14 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
-import { freePort } from '../../src/system/free-port.ts';
 import { eventually } from './eventually.ts';
 import { program } from './programs.ts';
+import { sparePort } from './spare-port.ts';
 
 /** A Temporal server of the test's own, in memory unless given a `database` file. `settings` are its dynamic configuration. */
 export async function startTemporal(settings = {}, database?: string) {
   const temporal = await program('temporal', 'temporalio-cli');
-  const port = await freePort();
+  const port = await sparePort();
   const flags = [
     ...Object.entries(settings).map(([name, value]) => `--dynamic-config-value=${name}=${value}`),
     ...(database ? [`--db-filename=${database}`] : []),

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { freePort } from '../../src/system/free-port.ts';
 import { eventually } from '../support/eventually.ts';
 import { logicalWal, startPostgres } from '../support/postgres.ts';
 import { project } from '../support/project.ts';
+import { sparePort } from '../support/spare-port.ts';
 
 let postgres;
 beforeAll(async () => (postgres = await startPostgres({ ...logicalWal, max_replication_slots: '30' })));
@@ -17,7 +17,7 @@ const twoTables = `CREATE TABLE t (id int PRIMARY KEY, v text, n int DEFAULT 1);
 async function acme(tables, settings = {}, sql = twoTables) {
   const [shop, mart] = [await postgres.createDatabase(), await postgres.createDatabase()];
   await shop.query(sql);
-  const monitor = `127.0.0.1:${await freePort()}`;
+  const monitor = `127.0.0.1:${await sparePort()}`;
   const luge = project(undefined, { LUGE_METRICS_ADDRESS: monitor });
   const configure = (newTables, edits = {}, name = 'acme') =>
     luge.write({

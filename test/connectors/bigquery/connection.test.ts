@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { freePort } from '../../../src/system/free-port.ts';
+import { sparePort } from '../../support/spare-port.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { testShare } from '../../support/test-share.ts';
 import { sharedDataset, upTo, useBigQuery } from './dataset.ts';
@@ -67,7 +67,7 @@ describe('signing in', () => {
       server,
       table,
       {},
-      { connection: { readEndpoint: `http://127.0.0.1:${await freePort()}` } },
+      { connection: { readEndpoint: `http://127.0.0.1:${await sparePort()}` } },
     );
     await expect(t.sync()).rejects.toMatchObject({ code: 'unavailable' });
   });

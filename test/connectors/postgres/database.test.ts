@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Database } from '../../../src/connectors/postgres/database.ts';
 import { postgresSettings, urlSecrets } from '../../../src/connectors/postgres/settings.ts';
-import { freePort } from '../../../src/system/free-port.ts';
 import { eventually } from '../../support/eventually.ts';
 import { startPostgres } from '../../support/postgres.ts';
+import { sparePort } from '../../support/spare-port.ts';
 
 let server, shop;
 const opened = [];
@@ -65,7 +65,7 @@ describe('errors', () => {
   });
 
   test('a server that is down is passing', async () => {
-    const url = shop.url.replace(`:${server.port}/`, `:${await freePort()}/`);
+    const url = shop.url.replace(`:${server.port}/`, `:${await sparePort()}/`);
     expect(await failureOf(open(url))).toMatchObject({ code: 'unavailable' });
   });
 

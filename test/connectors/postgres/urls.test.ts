@@ -9,7 +9,7 @@ import { Database } from '../../../src/connectors/postgres/database.ts';
 import { postgresSettings } from '../../../src/connectors/postgres/settings.ts';
 import { requireSettings } from '../../../src/settings/parse.ts';
 import { installFromConda } from '../../../src/system/find-program.ts';
-import { freePort } from '../../../src/system/free-port.ts';
+import { sparePort } from '../../support/spare-port.ts';
 import { startTlsServers } from './tls-servers.ts';
 
 let servers, psql, names;
@@ -23,7 +23,7 @@ beforeAll(async () => {
   psql = bin ? join(bin, 'psql') : 'psql';
   await once(silent.listen(0, '127.0.0.1'), 'listening');
   const { folder, ports } = servers;
-  const all = { ...ports, down: await freePort(), silent: (silent.address() as AddressInfo).port };
+  const all = { ...ports, down: await sparePort(), silent: (silent.address() as AddressInfo).port };
   names = { files: folder };
   for (const [name, port] of Object.entries(all))
     Object.assign(names, { [name]: `127.0.0.1:${port}`, [`${name}Port`]: port });

@@ -2,11 +2,11 @@ import { afterEach, describe, expect, test } from '@jest/globals';
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { snowflakeSettings } from '../../../src/connectors/snowflake/settings.ts';
-import { freePort } from '../../../src/system/free-port.ts';
 import { credentials, keys, tokens } from '../../stand-ins/snowflake/sign-in.ts';
 import { execute } from '../../stand-ins/snowflake/statements.ts';
 import { SqlError } from '../../stand-ins/snowflake/syntax.ts';
 import { eventually } from '../../support/eventually.ts';
+import { sparePort } from '../../support/spare-port.ts';
 import { temporaryFolder, testJob } from '../../support/temporary-folder.ts';
 import { filesUnder } from '../../support/test-share.ts';
 import { deploy, hours, interrupt, pause, scans, sharedTable, unloads, useSnowflake } from './account.ts';
@@ -66,7 +66,7 @@ describe('signing in', () => {
     ['a wrong database', () => ({ ...credentials, database: 'nowhere' }), 'not-found'],
     [
       'a server that is down',
-      async () => ({ ...credentials, url: `http://127.0.0.1:${await freePort()}` }),
+      async () => ({ ...credentials, url: `http://127.0.0.1:${await sparePort()}` }),
       'unavailable',
     ],
   ])('%s is told apart, and not quoted', async (_, settings, code) => {
