@@ -56,7 +56,18 @@ export class ScheduleWorker {
 
 const identityOf = (live: LiveConfig): string => `${ownName} ${live.fingerprint()}`;
 
+/**
+ * Temporal spreads polls over a queue's four partitions, and lists only the workers that poll the first. The SDK's five
+ * polls often miss it. Many more would use up the 1,200 that a server holds open for a namespace.
+ */
+const pollsAtOnce = 16;
+
 function create(place: Place, live: LiveConfig): Promise<Worker> {
-  const identity = identityOf(live);
-  return Worker.create({ ...place, identity, taskQueue: scheduleQueue, activities: scheduleActivities });
+  return Worker.create({
+    ...place,
+    identity: identityOf(live),
+    taskQueue: scheduleQueue,
+    activities: scheduleActivities,
+    maxConcurrentActivityTaskPolls: pollsAtOnce,
+  });
 }
